@@ -1,0 +1,28 @@
+"""Train a multi-label tagger from cheap, incomplete and noisy answers."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from anyof.answers import Answers
+    from anyof.estimators import Tagger, load
+
+__all__ = ["Answers", "Tagger", "load"]
+
+# Names load on first use, so that `anyof --help` and `Answers` never wait for PyTorch.
+_HOMES = {"Answers": "answers", "Tagger": "estimators", "load": "estimators"}
+_SUBMODULES = ("data", "errors", "evaluation", "nn")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"anyof.{_HOMES[name]}"), name)
+    if name in _SUBMODULES:
+        return import_module(f"anyof.{name}")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("anyof")
+    raise AttributeError(f"module 'anyof' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, *_SUBMODULES, "__version__"])
