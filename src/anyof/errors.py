@@ -30,7 +30,18 @@ class AnyofWarning(UserWarning):
 
 
 class ContradictionWarning(AnyofWarning):
-    """Answers that are taken as exact cannot all be true."""
+    """Answers that are taken as exact cannot all be true. `items` are the row positions concerned."""
+
+    def __init__(self, items: Collection[object]) -> None:
+        super().__init__(items)
+        self.items = items
+
+    def __str__(self) -> str:
+        return (
+            f"Answers that are taken as exact contradict each other on {counted(len(self.items), 'item')} "
+            f"({listed(self.items)}). Trusted sources decide there, and otherwise the majority. If a source makes "
+            "mistakes, declare its errors."
+        )
 
 
 def quoted(value: object, width: int = 60) -> str:

@@ -30,7 +30,7 @@ class AnswerLoss(torch.nn.Module):
 
     def forward(self, logits: Tensor, answers: Answers) -> Tensor:
         logits, likelihood = _prepared(logits, answers)
-        losses = _Loss.apply(logits, likelihood)
+        losses = _Loss.apply(logits, likelihood)  # type: ignore[no-untyped-call]
         return losses if self.reduction == "none" else getattr(losses, self.reduction)()
 
     @torch.no_grad()

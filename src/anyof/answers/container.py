@@ -66,18 +66,11 @@ class Answers:
         if (blank := np.flatnonzero(np.diff(table.indptr) == 0)).size:
             raise InputError(f"Group {blank[0]} is empty; a question needs at least one label.")
         sources, declared = declare_sources(source, errors, len(rows), "answer")
-        return empty._holding(
-            Records.of(rows, sources, np.arange(len(rows)), says, table).settled(), declared
-        )
+        return empty._holding(Records.of(rows, sources, np.arange(len(rows)), says, table).settled(), declared)
 
     @classmethod
     def from_matrix(
-        cls,
-        Y: Any,
-        *,
-        labels: Iterable[str] | None = None,
-        source: Source = None,
-        errors: ErrorsLike = "auto",
+        cls, Y: Any, *, labels: Iterable[str] | None = None, source: Source = None, errors: ErrorsLike = "auto"
     ) -> Answers:
         """A row for each item and a column for each label: 1, 0, or NaN for unknown.
 
@@ -107,9 +100,7 @@ class Answers:
         rows = np.flatnonzero([not parsing.is_missing(entry) for entry in entries])
         ticks = parsing.parse_lists((entries[row] for row in rows), "tags")
         lists, list_of_item = parsing.parse_shown(shown, len(entries))
-        empty = cls(
-            n_items=len(entries), labels=parsing.names_in(ticks + lists) if labels is None else labels
-        )
+        empty = cls(n_items=len(entries), labels=parsing.names_in(ticks + lists) if labels is None else labels)
         sources, declared = declare_sources(source, errors, len(entries), "item")
         records = parsing.checklist_records(
             rows,
@@ -196,9 +187,7 @@ class Answers:
         records = self._records
         noes = np.where(records.says == Says.REST_NO, records.sizes, records.says == Says.NO)
         noes -= records.covering_checklist() >= 0
-        columns = [
-            np.bincount(records.source, n, len(self._errors)) for n in (noes, records.says == Says.YES)
-        ]
+        columns = [np.bincount(records.source, n, len(self._errors)) for n in (noes, records.says == Says.YES)]
         return np.column_stack(columns).astype(np.int64)
 
     def to_matrix(self) -> NDArray[np.float32]:
@@ -212,9 +201,7 @@ class Answers:
         weight = np.where(is_trusted[records.source], len(records) + 1.0, 1.0)
         yes = (records.sizes == 1) * (1.0 + (records.covering_checklist() >= 0))
         votes = weight * np.where(records.says == Says.YES, yes, -1.0)
-        by_group = sparse.csr_array(
-            (votes, (records.item, records.group)), (len(self), records.groups.shape[0])
-        )
+        by_group = sparse.csr_array((votes, (records.item, records.group)), (len(self), records.groups.shape[0]))
         tally = (by_group @ records.groups).toarray()
         return np.where(tally == 0, np.float32(np.nan), tally > 0)
 

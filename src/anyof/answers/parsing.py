@@ -20,9 +20,7 @@ Label = str | int
 
 def parse_labels(labels: Iterable[str]) -> tuple[str, ...]:
     if isinstance(labels, str | set | frozenset) or not isinstance(labels, Iterable):
-        raise InputTypeError(
-            f"labels is {quoted(labels)}; expected an ordered list of names, such as ['bug']."
-        )
+        raise InputTypeError(f"labels is {quoted(labels)}; expected an ordered list of names, such as ['bug'].")
     names = tuple(labels)
     check_label_count(len(names))
     for name in names:
@@ -42,23 +40,15 @@ def check_label_count(count: int) -> None:
 
 
 def parse_n_items(n_items: object) -> int:
-    if (
-        isinstance(n_items, bool)
-        or not isinstance(n_items, int | np.integer)
-        or not 0 <= n_items <= MAX_ITEMS
-    ):
-        raise InputError(
-            f"n_items is {quoted(n_items)}; expected the number of rows of X, up to {MAX_ITEMS:,}."
-        )
+    if isinstance(n_items, bool) or not isinstance(n_items, int | np.integer) or not 0 <= n_items <= MAX_ITEMS:
+        raise InputError(f"n_items is {quoted(n_items)}; expected the number of rows of X, up to {MAX_ITEMS:,}.")
     return int(n_items)
 
 
 def parse_items(items: Any, n_items: int) -> Ints:
     rows = np.asarray(items)
     if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
-        raise InputTypeError(
-            f"items is {quoted(items)}; expected a flat list of row positions in X (integers)."
-        )
+        raise InputTypeError(f"items is {quoted(items)}; expected a flat list of row positions in X (integers).")
     if (outside := rows[(rows < 0) | (rows >= n_items)]).size:
         raise InputError(f"Item {outside[0]} is not a row position from 0 to n_items - 1 = {n_items - 1}.")
     return rows.astype(np.int32)
@@ -116,9 +106,7 @@ def label_table(lists: Sequence[Collection[Label]], labels: Sequence[str]) -> sp
         columns = np.fromiter(map(position.__getitem__, flat), np.int32, len(flat))
     except KeyError as error:
         unknown = error.args[0]
-        hint = (
-            suggestion(unknown, labels) if isinstance(unknown, str) else " An integer is a position, from 0."
-        )
+        hint = suggestion(unknown, labels) if isinstance(unknown, str) else " An integer is a position, from 0."
         raise InputError(
             f"Label {quoted(unknown)} is not among the {len(labels)} labels ({listed(labels)}).{hint}"
         ) from None
@@ -136,9 +124,7 @@ def parse_shown(shown: Iterable[Any] | None, n_items: int) -> tuple[list[Collect
     if all(isinstance(entry, str | int | np.integer) for entry in entries):
         return [entries], np.zeros(n_items, np.int32)
     if len(entries) != n_items:
-        raise InputError(
-            f"shown has {len(entries)} lists; expected one list, or one for each item ({n_items})."
-        )
+        raise InputError(f"shown has {len(entries)} lists; expected one list, or one for each item ({n_items}).")
     given = np.array([not is_missing(entry) for entry in entries])
     lists = parse_lists(compress(entries, given), "shown")
     return lists, np.where(given, np.cumsum(given) - 1, len(lists))
@@ -196,9 +182,7 @@ def parse_matrix(Y: Any, labels: Iterable[str] | None) -> tuple[Any, tuple[str, 
         _check_cells(matrix)
     names = names or parse_labels(map(str, range(matrix.shape[1])))
     if len(names) != matrix.shape[1]:
-        raise InputError(
-            f"Y has {matrix.shape[1]} columns but labels has {len(names)} names; they must agree."
-        )
+        raise InputError(f"Y has {matrix.shape[1]} columns but labels has {len(names)} names; they must agree.")
     return matrix, names
 
 

@@ -41,18 +41,10 @@ class Records:
     ) -> Records:
         """Records from columns, of which any may be a single value."""
         item, source, group, says = np.broadcast_arrays(item, source, group, says)
-        return cls(
-            item.astype(np.int32),
-            source.astype(np.int32),
-            group.astype(np.int32),
-            says.astype(np.int8),
-            groups,
-        )
+        return cls(item.astype(np.int32), source.astype(np.int32), group.astype(np.int32), says.astype(np.int8), groups)
 
     @classmethod
-    def on_labels(
-        cls, item: ArrayLike, source: ArrayLike, label: ArrayLike, says: ArrayLike, n_labels: int
-    ) -> Records:
+    def on_labels(cls, item: ArrayLike, source: ArrayLike, label: ArrayLike, says: ArrayLike, n_labels: int) -> Records:
         """Records that each speak of a single label."""
         return cls.of(item, source, label, says, sparse.eye_array(n_labels, dtype=bool, format="csr"))
 
@@ -155,9 +147,7 @@ def _one_checklist_each(records: Records) -> Records:
         return records
     record, label = records[partial].members()
     origin = partial[record]
-    spelled = Records.on_labels(
-        records.item[origin], records.source[origin], label, Says.NO, records.n_labels
-    )
+    spelled = Records.on_labels(records.item[origin], records.source[origin], label, Says.NO, records.n_labels)
     kept = np.delete(np.arange(len(records)), spare)
     return Records.chain([records[kept], spelled])[np.argsort(np.concatenate([kept, origin]), kind="stable")]
 

@@ -58,9 +58,7 @@ def declare_sources(
         if not isinstance(name, str):
             raise InputTypeError(f"A source is named by a string, not by {quoted(name)}. Try str() on it.")
     if len(names) != count:
-        raise InputError(
-            f"source has {len(names)} names; expected one name, or one for each {unit} ({count})."
-        )
+        raise InputError(f"source has {len(names)} names; expected one name, or one for each {unit} ({count}).")
     position = {str(name): index for index, name in enumerate(dict.fromkeys(names))}
     return np.array([position[name] for name in names], np.int32), dict.fromkeys(position, declared)
 

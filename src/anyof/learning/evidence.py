@@ -36,10 +36,7 @@ class Evidence:
     def of(cls, answers: Answers, rates: SourceRates) -> Evidence:
         records, (n_items, n_labels) = answers.records, answers.shape
         table = rates.log_probabilities()
-        factors, noes = (
-            table[records.source, (records.says == Says.YES).astype(int)],
-            table[records.source, 0],
-        )
+        factors, noes = (table[records.source, (records.says == Says.YES).astype(int)], table[records.source, 0])
         is_rest, is_single = records.says == Says.REST_NO, records.sizes == 1
 
         # A tick takes the place of the "no" that its checklist gave to every label shown.
@@ -47,7 +44,7 @@ class Evidence:
         # A "no" that cannot be a miss rules out each label of its group, which keeps the group out of the
         # costly overlaps.
         rules_out = (records.says == Says.NO) & ~is_single & (factors[:, 1] <= LOG_NEVER_AT_WORD)
-        constant = np.bincount(records.item[rules_out], factors[rules_out, 0], n_items)
+        constant = np.bincount(records.item[rules_out], factors[rules_out, 0], n_items).astype(float)
         factors[rules_out, 0] = 0
         # A list of most labels is cheaper as all labels, less those left out.
         is_long = is_rest & (2 * records.sizes > n_labels)
@@ -59,14 +56,10 @@ class Evidence:
         named, named_cells = _cells_of(records[on_cells])
         left_out, left_out_cells = _cells_of(_complement(records[is_long]))
         group, member_cells = _cells_of(groups)
-        cells, index = np.unique(
-            np.concatenate([named_cells, left_out_cells, member_cells]), return_inverse=True
-        )
+        cells, index = np.unique(np.concatenate([named_cells, left_out_cells, member_cells]), return_inverse=True)
         own = np.concatenate([factors[on_cells][named], -factors[is_long][left_out]])
         cell_factors = rest[cells // n_labels] + _summed(index[: len(own)], own, len(cells))
-        group_cells = sparse.csr_array(
-            (np.ones(len(group)), (group, index[len(own) :])), (len(groups), len(cells))
-        )
+        group_cells = sparse.csr_array((np.ones(len(group)), (group, index[len(own) :])), (len(groups), len(cells)))
         return cls(n_labels, rest, cells, cell_factors, groups.item, group_factors, group_cells, constant)
 
     def contradicted(self) -> Mask:

@@ -27,7 +27,7 @@ class Likelihood:
     loss is sigmoid(z) - q, with q each label's posterior.
     """
 
-    def __init__(self, answers: Answers, rates: SourceRates, device: torch.device | str = "cpu") -> None:
+    def __init__(self, answers: Answers, rates: SourceRates, device: torch.device) -> None:
         evidence = Evidence.of(answers, rates)
         on_device = partial(torch.as_tensor, device=device)
         item = evidence.cells // evidence.n_labels
@@ -46,11 +46,7 @@ class Likelihood:
             (
                 solve,
                 Blocks(
-                    block[of],
-                    evidence.group_cells[of],
-                    evidence.group_factors[of],
-                    evidence.group_item[of],
-                    device,
+                    block[of], evidence.group_cells[of], evidence.group_factors[of], evidence.group_item[of], device
                 ),
             )
             for solve, of in ((Blocks.posterior, ~tangled), (propagate, tangled))

@@ -42,9 +42,7 @@ class SourceRates:
     def log_probabilities(self) -> NDArray[np.float64]:
         """log P(answer | truth), indexed by [source, answer, truth], with 0 for no and 1 for yes."""
         table = np.array([[1 - self.false_alarm, self.miss], [self.false_alarm, 1 - self.miss]])
-        floor = [
-            LOG_NEVER_TRUSTED if basis in ("trusted", "given") else LOG_NEVER_AT_WORD for basis in self.basis
-        ]
+        floor = [LOG_NEVER_TRUSTED if basis in ("trusted", "given") else LOG_NEVER_AT_WORD for basis in self.basis]
         with np.errstate(divide="ignore"):
             return np.maximum(np.log(table), floor).transpose(2, 0, 1)
 

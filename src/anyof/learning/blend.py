@@ -1,0 +1,57 @@
+"""A fitted model from end to end: its members, and how their logits are mixed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from anyof.learning.bases import Basis
+from anyof.learning.linear import Linear
+from anyof.learning.matrices import Features, Floats, tensor
+from anyof.learning.networks import Networks
+from anyof.learning.task import chunks
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    basis: Basis | None
+    model: Linear | Networks
+
+    def logits(self, X: Features, device: torch.device) -> Tensor:
+        return self.model.logits(X if self.basis is None else self.basis.transform(X, device), device)
+
+
+def mixed(logits: Tensor, mix: Tensor) -> Tensor:
+    """From the members' logits (members, items, labels) to the blend's (items, labels).
+
+    `mix` is a weight for each member and then an offset, a rivalry and a shift:
+
+        z = the weighted sum + offset,    logits = z - rivalry × log(sum of sigmoid(z)) + shift
+
+    Independent labels can add up to any count, while real items carry about equally many. Rivalry, from 0
+    to 1, pulls each item's expected count towards the usual one. It changes no ranking within an item.
+    """
+    offset, rivalry, shift = mix[-3:]
+    z = torch.tensordot(mix[:-3], logits, 1) + offset
+    return z + (shift - rivalry * log_count(z))
+
+
+def log_count(logits: Tensor) -> Tensor:
+    return logits.sigmoid().sum(dim=1, keepdim=True).clamp(min=1e-6).log()
+
+
+@dataclass(frozen=True)
+class Blend:
+    members: list[Member]
+    mix: Floats
+    n_labels: int
+
+    def logits(self, X: Features, device: torch.device) -> Iterator[tuple[slice, Tensor]]:
+        """The logits of one run of rows after another, so that callers choose what to keep."""
+        for rows in chunks(X.shape[0], max(self.n_labels, 256)):
+            each = torch.stack([member.logits(X[rows], device) for member in self.members])
+            yield rows, mixed(each, tensor(self.mix, device))

@@ -1,0 +1,122 @@
+"""The answers that are held out, and the mix of models that explains them best."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from scipy.optimize import minimize
+from torch import Tensor
+
+from anyof.answers.records import Ints
+from anyof.evaluation.splits import assign_parts
+from anyof.learning.blend import log_count, mixed
+from anyof.learning.linear import Linear, base_rates
+from anyof.learning.matrices import Features, Floats
+from anyof.learning.networks import Networks
+from anyof.learning.task import Supervision, Task
+
+FEWEST_ITEMS = 10
+
+_MOST_ITEMS_IN_FOLDS = 5000
+# Held-out logits are kept for every candidate, so their number is capped.
+_MOST_ITEMS, _MOST_CELLS = 10_000, 2**24
+# The pull towards a plain average, which decides when held-out answers are few.
+_RIDGE = 3.0
+
+
+@dataclass(frozen=True)
+class Fold:
+    train_rows: Ints
+    held_rows: Ints
+    train: Supervision
+    held: Supervision
+
+    def training_task(self, X: Features) -> Task:
+        return Task(X[self.train_rows], self.train)
+
+    def held_task(self, X: Features) -> Task:
+        return Task(X[self.held_rows], self.held)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Folds, and the answers that they hold out. Out-of-fold logits list the items fold after fold."""
+
+    folds: list[Fold]
+    supervision: Supervision
+
+    @classmethod
+    def of(cls, supervision: Supervision, rng: np.random.Generator) -> HeldOut | None:
+        """Five folds for a small set, three for a middling one, and one held-out part for a large one."""
+        n_items = len(supervision)
+        if n_items < FEWEST_ITEMS:
+            return None
+        most = min(_MOST_ITEMS, max(FEWEST_ITEMS, _MOST_CELLS // supervision.n_labels))
+        if n_items > min(most, _MOST_ITEMS_IN_FOLDS):
+            share = min(0.2, most / n_items)
+            shares, n_folds = [share, 1 - share], 1
+        else:
+            n_folds = 5 if n_items < 2000 else 3
+            shares = [1 / n_folds] * n_folds
+        part = assign_parts(supervision.answers, shares, rng)
+        rows = [(np.flatnonzero(part != fold), np.flatnonzero(part == fold)) for fold in range(n_folds)]
+        folds = [Fold(train, held, supervision[train], supervision[held]) for train, held in rows]
+        return cls(folds, supervision[np.concatenate([held for _, held in rows])])
+
+    @cached_property
+    def frequency(self) -> Tensor:
+        """The out-of-fold logits of label frequency alone."""
+        models = [base_rates(fold.train) for fold in self.folds]
+        return self.logits(models, np.zeros((len(self.folds[0].train) + len(self.folds[0].held_rows), 0), np.float32))
+
+    def logits(self, models: Sequence[Linear | Networks], X: Features) -> Tensor:
+        """The out-of-fold logits of one model a fold."""
+        pairs = zip(models, self.folds, strict=True)
+        return torch.cat([model.logits(X[fold.held_rows], self.supervision.device) for model, fold in pairs])
+
+    def score(self, logits: Tensor) -> float:
+        """The mean log-likelihood."""
+        return -self.supervision.loss(logits) / float(self.supervision.weights.sum())
+
+    def best_mix(self, members: list[Tensor], tolerance: float = 1e-5) -> tuple[Floats, Tensor]:
+        """The mix of these members and, last, label frequency; and the logits that it gives.
+
+        Frequency may get a negative weight, which sharpens what the features say without sharpening the
+        base rates, or a positive one, which gives base rates back to a model with pooled biases.
+        """
+        logits = torch.stack([*members, self.frequency])
+        start = np.array([1 / len(members)] * len(members) + [0.0, 0.0, 0.0])
+        # Centring the members and the count decouples the weights from the shift, for faster convergence.
+        average = logits[:-1].mean(dim=0)
+        likely = average.sigmoid() / average.sigmoid().sum().clamp(min=1e-30)
+        levels, level, usual_count = (
+            (logits * likely).sum(dim=(1, 2)),
+            (average * likely).sum(),
+            log_count(average).mean(),
+        )
+        n_items = float(self.supervision.weights.sum())
+
+        def as_mix(point: Tensor) -> Tensor:
+            weights, rivalry, shift = point[:-2], point[-2], point[-1]
+            return torch.cat([weights, torch.stack([level - weights @ levels, rivalry, shift + rivalry * usual_count])])
+
+        @torch.enable_grad()
+        def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
+            point = logits.new_tensor(values, requires_grad=True)
+            total, gradient = _RIDGE / 2 * np.sum((values - start) ** 2), _RIDGE * (values - start)
+            for batch in self.supervision.batches:
+                z = mixed(logits[:, batch.rows], as_mix(point))
+                loss, by_logit = batch.loss(z.detach())
+                total += loss
+                gradient += torch.autograd.grad((z * by_logit).sum(), point)[0].cpu().numpy()
+            return total / n_items, gradient / n_items
+
+        most_rivalry = float(self.supervision.n_labels > 2)
+        bounds = [(0.0, None)] * len(members) + [(None, None), (0.0, most_rivalry), (None, None)]
+        best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": tolerance}).x
+        mix = as_mix(logits.new_tensor(best))
+        return mix.cpu().numpy(), mixed(logits, mix)

@@ -1,0 +1,81 @@
+"""What a model is trained or checked on: features, answers and item weights, cut into batches."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from anyof.answers import Answers
+from anyof.answers.records import Ints
+from anyof.learning.likelihood import Likelihood
+from anyof.learning.matrices import Features, Floats, tensor
+from anyof.learning.rates import SourceRates
+
+# No step holds more logits than this, whatever the number of items.
+CELLS_PER_CHUNK = 2**21
+
+
+def chunks(n_items: int, width: int) -> list[slice]:
+    """Runs of rows that are small enough to hold `width` numbers for each."""
+    size = max(64, CELLS_PER_CHUNK // width)
+    return [slice(start, min(start + size, n_items)) for start in range(0, n_items, size)]
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: slice | Ints
+    likelihood: Likelihood
+    weights: Tensor | None
+
+    def loss(self, logits: Tensor) -> tuple[float, Tensor]:
+        """The weighted sum of the items' losses, and its gradient by the logits."""
+        losses, gradient = self.likelihood(logits)
+        if self.weights is not None:
+            losses, gradient = losses * self.weights, gradient.mul_(self.weights[:, None])
+        return losses.sum().item(), gradient
+
+
+@dataclass(frozen=True)
+class Supervision:
+    """The answers' side of a task. Its batches are prepared once and shared by every model tried."""
+
+    answers: Answers
+    rates: SourceRates
+    weights: Floats = field(repr=False)
+    device: torch.device
+
+    def __len__(self) -> int:
+        return len(self.answers)
+
+    def __getitem__(self, rows: Ints) -> Supervision:
+        return replace(self, answers=self.answers[rows], weights=self.weights[rows])
+
+    @property
+    def n_labels(self) -> int:
+        return self.answers.shape[1]
+
+    def batch(self, rows: slice | Ints) -> Batch:
+        weights = self.weights[rows]
+        likelihood = Likelihood(self.answers[rows], self.rates, self.device)
+        return Batch(rows, likelihood, None if np.all(weights == 1) else tensor(weights, self.device))
+
+    @cached_property
+    def batches(self) -> list[Batch]:
+        """All the items, in order, in as few batches as memory allows."""
+        return [self.batch(rows) for rows in chunks(len(self), self.n_labels)]
+
+    def loss(self, logits: Tensor) -> float:
+        return sum(batch.loss(logits[batch.rows])[0] for batch in self.batches)
+
+    def posterior(self, logits: Tensor) -> Tensor:
+        return torch.cat([batch.likelihood.posterior(logits[batch.rows]) for batch in self.batches])
+
+
+@dataclass(frozen=True)
+class Task:
+    X: Features
+    supervision: Supervision

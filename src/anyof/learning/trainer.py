@@ -1,0 +1,139 @@
+"""From features and answers to a fitted model: try candidates on folds, blend them, tune the threshold."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from anyof.evaluation.thresholds import best_f1_threshold
+from anyof.learning.bases import Basis, Frequent, Kernel, Topics
+from anyof.learning.blend import Blend, Member
+from anyof.learning.candidates import Candidate, LinearCandidate, NetworkCandidate
+from anyof.learning.held_out import HeldOut
+from anyof.learning.linear import base_rates
+from anyof.learning.task import Task
+from anyof.progress import track
+
+# For each model tried: its weight in the blend, its settings and its held-out log-likelihood.
+Report = dict[str, dict[str, float]]
+
+FREQUENCY = "label frequency"
+MODELS = ("auto", "linear", "kernel", "mlp")
+
+_MOST_LANDMARKS, _FEWEST_LANDMARKS, _MOST_KERNEL_FEATURES = 1500, 200, 10**8
+# Manhattan distances have no fast matrix product behind them.
+_MOST_MANHATTAN_TERMS = 4 * 10**9
+_N_TOPICS = 100
+_MOST_NETWORK_INPUTS = 4096
+_KNEE = 1.5
+# A member with less than this share of the weight is not worth refitting, storing and running.
+_LEAST_SHARE = 0.08
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What the user fixed. None leaves the choice to held-out answers."""
+
+    model: str | torch.nn.Module
+    C: float | None
+    rank: int | None
+    threshold: float | None
+
+
+@dataclass(frozen=True)
+class Trained:
+    blend: Blend
+    threshold: float
+    report: Report
+
+
+class _Entry(NamedTuple):
+    name: str
+    basis: Basis | None
+    candidate: Candidate
+    logits: Tensor  # out of fold
+
+
+def train(task: Task, recipe: Recipe, rng: np.random.Generator) -> Trained:
+    supervision = task.supervision
+    held_out = HeldOut.of(supervision, rng) if recipe.C is None or recipe.threshold is None else None
+    entries = []
+    for name in track(_line_up(task, recipe)[: None if held_out else 1], "Models"):
+        basis = _basis(name, task, rng)
+        on_basis = task if basis is None else Task(basis.transform(task.X, supervision.device), supervision)
+        candidate = _candidate(name, on_basis, recipe, rng)
+        entries.append(_Entry(name, basis, candidate, candidate.try_out(held_out) if held_out else torch.empty(0)))
+
+    kept, mix, logits = entries, np.array([1, 0, 0, 0], np.float32), entries[0].logits
+    calibrated = held_out is not None and recipe.C is None
+    if held_out and calibrated:
+        mix, logits = held_out.best_mix([entry.logits for entry in entries])
+        weights = mix[: len(entries)]
+        kept = list(compress(entries, weights >= _LEAST_SHARE * weights.sum()))
+        if len(kept) < len(entries):
+            mix, logits = held_out.best_mix([entry.logits for entry in kept])
+    members = [Member(entry.name, entry.basis, entry.candidate.finish()) for entry in track(kept, "Refitting")]
+    if calibrated:
+        members.append(Member(FREQUENCY, None, base_rates(supervision)))
+    blend = Blend(members, mix, supervision.n_labels)
+
+    threshold = 0.5 if recipe.threshold is None else recipe.threshold
+    if held_out and recipe.threshold is None:
+        beliefs = held_out.supervision.posterior(logits).cpu().numpy()
+        threshold = best_f1_threshold(logits.sigmoid().cpu().numpy(), beliefs, held_out.supervision.weights)
+    return Trained(blend, threshold, _report(entries, blend, held_out, logits))
+
+
+def _report(entries: list[_Entry], blend: Blend, held_out: HeldOut | None, logits: Tensor) -> Report:
+    report = {entry.name: {"weight": 0.0, "C": entry.candidate.C or np.nan} for entry in entries}
+    for member, weight in zip(blend.members, blend.mix.tolist(), strict=False):
+        report.setdefault(member.name, {})["weight"] = weight
+    if held_out:
+        tried = {entry.name: entry.logits for entry in entries} | {FREQUENCY: held_out.frequency, "tagger": logits}
+        for name, out_of_fold in tried.items():
+            report.setdefault(name, {})["log_likelihood"] = held_out.score(out_of_fold)
+    return report
+
+
+def _line_up(task: Task, recipe: Recipe) -> list[str]:
+    """The models to try. The first is the one to use if nothing can be held out."""
+    n_items, n_features = task.X.shape
+    if isinstance(recipe.model, torch.nn.Module):
+        return ["custom"]
+    if n_features == 0 or (recipe.model == "auto" and recipe.C is not None):
+        return ["linear"]
+    if recipe.model != "auto":
+        return [recipe.model]
+    if sparse.issparse(task.X):
+        return ["topics" if n_features > 2 * _N_TOPICS else "kernel", "peaked", "mlp"]
+    manhattan_is_cheap = n_items * _n_landmarks(n_items) * n_features <= _MOST_MANHATTAN_TERMS
+    return ["peaked", "kernel", *["laplacian"] * manhattan_is_cheap, "mlp"]
+
+
+def _n_landmarks(n_items: int) -> int:
+    return min(n_items, int(np.clip(_MOST_KERNEL_FEATURES // n_items, _FEWEST_LANDMARKS, _MOST_LANDMARKS)))
+
+
+def _basis(name: str, task: Task, rng: np.random.Generator) -> Basis | None:
+    X, device = task.X, task.supervision.device
+    if name in ("kernel", "laplacian"):
+        landmarks = X[rng.choice(X.shape[0], _n_landmarks(X.shape[0]), replace=False)]
+        return Kernel.fit(landmarks, device, manhattan=name == "laplacian")
+    if name == "topics":
+        return Topics.fit(X, _N_TOPICS, rng, device)
+    if name == "mlp" and sparse.issparse(X) and X.shape[1] > _MOST_NETWORK_INPUTS:
+        return Frequent.fit(X, _MOST_NETWORK_INPUTS)
+    return None
+
+
+def _candidate(name: str, task: Task, recipe: Recipe, rng: np.random.Generator) -> Candidate:
+    if name in ("mlp", "custom"):
+        module = None if isinstance(recipe.model, str) else recipe.model
+        return NetworkCandidate(task, module=module, C=recipe.C, rank=recipe.rank, seed=int(rng.integers(2**31)))
+    return LinearCandidate(task, C=recipe.C, rank=recipe.rank, knee=_KNEE if name == "peaked" else None)
