@@ -1,0 +1,8 @@
+"""File formats, and features from numbers, categories, texts and images."""
+
+from anyof.data.dataset import Dataset
+from anyof.data.label_lists import read_labels
+from anyof.data.loading import read_dataset
+from anyof.data.openml import load_openml
+
+__all__ = ["Dataset", "load_openml", "read_dataset", "read_labels"]

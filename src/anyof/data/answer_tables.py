@@ -1,0 +1,193 @@
+"""The three shapes of an answers table: questions, tags and a matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from operator import add
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from anyof.answers import Answers
+from anyof.answers.parsing import checklist_records, label_table
+from anyof.answers.records import Ints, Records
+from anyof.data.features.columns import RESERVED
+from anyof.data.label_cells import NONE, CellError, split_cells
+from anyof.data.tables import Table
+from anyof.data.yes_no import YES_NO
+from anyof.errors import InputError, counted, listed, quoted, suggestion
+
+# What an empty `labels` cell means. "note" takes it as not answered and says so; "ask" refuses to guess.
+Empty = Literal["none", "unanswered", "note", "ask"]
+
+_UNKNOWN = dict.fromkeys(["", "na", "n/a", "nan", "null", "?"], np.nan)
+
+
+@dataclass
+class AnswerTable:
+    """One table's answers, read in two steps, since all tables together decide what the labels are."""
+
+    table: Table
+    source: str
+    known: Sequence[str] = ()
+    notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        table = self.table
+        if "answer" in table and "labels" not in table:
+            raise InputError(f"{table.path} has an answer column but no labels column to say what was asked.")
+        self.shape = "questions" if "answer" in table else "tags" if "labels" in table else "matrix"
+        if self.shape == "matrix":
+            self.names = [name for name in table.frame.columns if name not in (*RESERVED, "text", "image")]
+            if not self.names:
+                raise InputError(f"{table.path} holds no answers; expected a labels column, or one for each label.")
+            return
+        self._cells = pd.DataFrame({name: table.names(name) for name in ("labels", "shown") if name in table})
+        try:
+            self._lists, split_loosely = split_cells(pd.unique(self._cells.to_numpy(object).ravel()), self.known)
+        except CellError as error:
+            raise table.error((self._cells == error.cell).any(axis=1).idxmax(), str(error)) from None
+        if split_loosely:
+            self.notes.append(f"Took commas or semicolons in {table.path.name} as separating labels.")
+        self.names = sorted(set().union(*self._lists.values()))
+
+    def row_of(self, name: str) -> object:
+        """Where a label first occurs."""
+        if self.shape == "matrix":
+            return 1
+        cells = [cell for cell, labels in self._lists.items() if name in labels]
+        return self._cells.isin(cells).any(axis=1).idxmax()
+
+    def answers(self, ids: pd.Index, labels: list[str], spelling: dict[str, str], empty: Empty) -> Answers:
+        """`spelling` gives the label that each of this table's names stands for."""
+        table = self.table
+        items = ids.get_indexer(table.names("id"))
+        if len(unknown := table.names("id")[items < 0]):
+            raise table.error(
+                unknown.index[0],
+                f"there is no item with the id {quoted(unknown.iloc[0])} ({counted(len(unknown), 'such row')}). Ids "
+                f"are text, so 007 is not 7. The items' ids are {listed(ids, 3)}.",
+            )
+        named = table.names("source") if "source" in table else pd.Series("", table.frame.index)
+        sources, source_names = pd.factorize(named.mask(named == "", self.source))
+        if self.shape == "matrix":
+            records = self._matrix(items, sources, [labels.index(spelling[name]) for name in self.names], len(labels))
+        else:
+            cells = pd.Index(list(self._lists), dtype=object)
+            offered = labels if self.known else [spelling[name] for name in self.names]
+            lists = [[spelling[name] for name in names] for names in self._lists.values()]
+            groups = label_table([*lists, offered], labels)
+            row_of = {name: cells.get_indexer(self._cells[name]) for name in self._cells}
+            if self.shape == "questions":
+                records = self._questions(items, sources, row_of["labels"], groups)
+            else:
+                records = self._tags(items, sources, row_of, groups, empty)
+        errors = dict.fromkeys(source_names, "auto")
+        answers = Answers.from_records(records, n_items=len(ids), labels=labels, errors=errors)
+        noes, yeses = answers.counts().sum(axis=0)
+        self.notes.insert(
+            0,
+            f"Read {table.path.name} as {self.shape}: {yeses:,} yes and {noes:,} no on "
+            f"{counted(int(answers.answered.sum()), 'item')}, from {listed(source_names) or 'no source'}.",
+        )
+        return answers
+
+    def _yes_no(self, column: str, hint: str = "") -> np.ndarray:
+        codes, words = pd.factorize(self.table.strings(column))
+        meaning = YES_NO | _UNKNOWN
+        for code, word in enumerate(words):
+            if word.lower() not in meaning:
+                if word in ("-1", "-1.0"):
+                    hint = " Some files mean no by -1 and others unknown: replace it with 0, or with nothing."
+                raise self.table.error(
+                    self.table.frame.index[np.argmax(codes == code)],
+                    f"{quoted(column)} is {quoted(word)}; expected yes or 1, no or 0, or nothing if unknown.{hint}",
+                )
+        return np.array([meaning[word.lower()] for word in words], np.float32)[codes]
+
+    def _matrix(self, items: Ints, sources: Ints, columns: list[int], n_labels: int) -> Records:
+        hint = " If this column lists tags, name it labels."
+        cells = np.column_stack([self._yes_no(name, hint) for name in self.names])
+        # Each row is an item of its own here, which keeps the rows in order for an id that repeats.
+        by_row = Answers.from_matrix(cells).records
+        placing = label_table([[column] for column in columns], [str(index) for index in range(n_labels)])
+        groups = (by_row.groups @ placing).sorted_indices()
+        return Records.of(items[by_row.item], sources[by_row.item], by_row.group, by_row.says, groups)
+
+    def _questions(self, items: Ints, sources: Ints, asked: Ints, groups: sparse.csr_array) -> Records:
+        says = self._yes_no("answer")
+        answered = ~np.isnan(says)
+        if (blank := answered & (np.diff(groups.indptr)[asked] == 0)).any():
+            raise self.table.error(self._cells.index[blank.argmax()], "this question has an answer but no labels.")
+        if not answered.all():
+            self.notes.append(f"Skipped {counted(int((~answered).sum()), 'question')} without an answer.")
+        return Records.of(items[answered], sources[answered], asked[answered], says[answered], groups)
+
+    def _tags(
+        self, items: Ints, sources: Ints, row_of: dict[str, Ints], groups: sparse.csr_array, empty: Empty
+    ) -> Records:
+        has_shown = (self._cells["shown"] != "").to_numpy() if "shown" in self._cells else np.zeros(len(items), bool)
+        shown = np.where(has_shown, row_of.get("shown", 0), groups.shape[0] - 1)
+        blank = (self._cells["labels"] == "").to_numpy() & ~has_shown
+        if blank.any():
+            self._explain_blanks(int(blank.sum()), empty)
+        kept = ~blank | (empty == "none")
+        ticks = groups[row_of["labels"][kept]]
+
+        turns = pd.DataFrame({"item": items, "source": sources, "shown": shown, "ticks": row_of["labels"]})[kept]
+        changes = turns.drop_duplicates().duplicated(["item", "source", "shown"])
+        if changes.sum() >= 3 and np.diff(ticks.indptr).max() == 1:
+            raise self.table.error(
+                self._cells.index[changes.idxmax()],
+                "this id came before with another label, as if each label had its own row. A row is a whole list "
+                "and replaces the earlier one: join an item's labels with |, or name each row's source.",
+            )
+        if changes.any():
+            self.notes.append(f"Kept the last word of {counted(int(changes.sum()), 'list')} that a source repeated.")
+        return checklist_records(items[kept], sources[kept], ticks, groups, shown[kept])
+
+    def _explain_blanks(self, count: int, empty: Empty) -> None:
+        cells = f"{counted(count, 'empty labels cell')} in {self.table.path.name}"
+        if empty == "ask":
+            raise InputError(
+                f"Found {cells}, and the scores depend on what that means. Pass --empty none if no label "
+                f"applies there (or write {NONE}), or --empty unanswered to leave those items out."
+            )
+        meaning = "'no label applies'" if empty == "none" else "not answered"
+        advice = " If no label applies there, pass --empty none." if empty == "note" else ""
+        self.notes.append(f"Took {cells} as {meaning}.{advice}")
+
+
+def combine(tables: list[AnswerTable], ids: pd.Index, *, admit_new: bool, empty: Empty) -> Answers:
+    """All the tables' answers, on the known labels and, if `admit_new`, on any others that they name."""
+    known = list(tables[0].known)
+    spelling = {name: name for name in known}
+    by_case = {name.casefold(): name for name in known}
+    for table in tables:
+        for name in (name for name in table.names if name not in spelling):
+            twin = by_case.setdefault(name.casefold(), name)
+            if twin == name and not admit_new:
+                raise table.table.error(
+                    table.row_of(name), f"{quoted(name)} is not in the list of labels.{suggestion(name, known)}"
+                )
+            if twin != name and not known:
+                raise table.table.error(
+                    table.row_of(name),
+                    f"the labels {quoted(name)} and {quoted(twin)} differ only in letter case. Use one spelling, or "
+                    "list the labels in a file and pass it as --labels.",
+                )
+            spelling[name] = twin
+    labels = known + sorted(set(spelling.values()).difference(known))
+    if not labels:
+        raise InputError(f"{tables[0].table.path} names no label at all, so there is nothing to learn or score.")
+    for table in tables:
+        if table.shape == "tags" and not known and (unseen := sorted(set(labels).difference(table.names))):
+            table.notes.append(
+                f"{table.table.path.name} never names {listed(unseen, 3)}, so its lists say nothing there. If they "
+                "offered every label, pass --labels."
+            )
+    return reduce(add, (table.answers(ids, labels, spelling, empty) for table in tables))
