@@ -1,0 +1,3 @@
+from anyof.cli import main
+
+main()

@@ -1,0 +1,156 @@
+"""The commands and their options."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from anyof.errors import AnyofError
+
+app = typer.Typer(
+    help="Train a multi-label tagger from cheap, incomplete and noisy answers.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # Plain help: Rich's would take a tenth of a second to import.
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+class Model(StrEnum):
+    auto = "auto"
+    linear = "linear"
+    kernel = "kernel"
+    mlp = "mlp"
+
+
+class Empty(StrEnum):
+    none = "none"
+    unanswered = "unanswered"
+
+
+Items = Annotated[Path, Argument(help="A table with id and text, image or features; or .npy, ARFF, LIBSVM, openml:ID.")]
+Saved = Annotated[Path, Argument(help="A file that `anyof fit` wrote.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+EmptyCells = Annotated[Empty | None, Option(help="What an empty labels cell means.", case_sensitive=False)]
+Split = Annotated[str | None, Option(metavar="NAME", help="Use the rows whose split column says NAME, or 'all'.")]
+Threshold = Annotated[float | None, Option(min=0, max=1, help="Tag at or above this probability.  [default: tuned]")]
+Device = Annotated[str, Option(help="auto, cpu or cuda.")]
+Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+
+
+@app.command()
+def fit(
+    items: Items,
+    output: Annotated[Path, Option("--output", "-o", help="Where to save the tagger.")],
+    answers: Annotated[list[Path] | None, Argument(help="Tables of questions, tags or a matrix.")] = None,
+    errors: Annotated[
+        list[str] | None,
+        Option(
+            metavar="SOURCE=HOW", help="How a source errs: trusted, misses, extras, both, or miss:0.5,false_alarm:0."
+        ),
+    ] = None,
+    labels: Annotated[Path | None, Option(help="A file with one label on each line, or Mulan's XML.")] = None,
+    empty: EmptyCells = None,
+    split: Split = None,
+    column: Annotated[list[str] | None, Option(metavar="NAME", help="A column to use as a feature; repeat it.")] = None,
+    model: Annotated[Model, Option(case_sensitive=False, help="auto tries several and blends them.")] = Model.auto,
+    features: Annotated[str, Option(help="auto, raw, or a pretrained encoder's name.")] = "auto",
+    c: Annotated[float | None, Option("--C", "-C", help="Inverse strength of the penalty.  [default: tuned]")] = None,
+    rank: Annotated[int | None, Option(min=1, help="Share a label space of this size.")] = None,
+    threshold: Threshold = None,
+    seed: Seed = 0,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Train a tagger on items and any mix of answers."""
+    from anyof.cli.fit import run
+    from anyof.data.loading import Reading
+
+    how = Reading(columns=column or None, empty=empty.value if empty else "note", split=split, usual_split="train")
+    settings: dict[str, object] = {
+        "model": model.value,
+        "features": features,
+        "rank": rank,
+        "device": device,
+        "random_state": seed,
+    }
+    settings |= {"C": "auto" if c is None else c, "threshold": "auto" if threshold is None else threshold}
+    run(items, answers or [], output, labels, errors or [], how, settings, as_json)
+
+
+@app.command()
+def predict(
+    tagger: Saved,
+    items: Items,
+    output: Annotated[Path | None, Option("--output", "-o", help="A table to write.  [default: print CSV]")] = None,
+    scores: Annotated[bool, Option("--scores", help="Add a column of probabilities for each label.")] = False,
+    top_k: Annotated[int | None, Option(min=1, help="Give each item its K likeliest labels.", metavar="K")] = None,
+    threshold: Threshold = None,
+    split: Split = None,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Tag new items, likeliest label first."""
+    from anyof.cli.predict import run
+
+    run(tagger, items, output, scores, top_k, threshold, split, device, as_json)
+
+
+@app.command()
+def evaluate(
+    tagger: Saved,
+    items: Items,
+    truth: Annotated[list[Path] | None, Argument(help="The true labels, if ITEMS does not hold them.")] = None,
+    per_label: Annotated[bool, Option("--per-label", help="Also score each label.")] = False,
+    empty: EmptyCells = None,
+    threshold: Threshold = None,
+    split: Split = None,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Score a tagger against known labels."""
+    from anyof.cli.evaluate import run
+
+    run(tagger, items, truth or [], per_label, empty.value if empty else "ask", threshold, split, device, as_json)
+
+
+@app.command()
+def demo(
+    output: Annotated[Path, Option("--output", "-o", help="Where to save the picture.")] = Path("anyof-demo.png"),
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Learn which digits a picture shows, from group answers alone."""
+    from anyof.cli.demo import run
+
+    run(output, seed, as_json)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        import anyof
+
+        print(f"anyof {anyof.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app(prog_name="anyof")
+    except (AnyofError, OSError, MemoryError) as error:
+        from anyof.cli.display import printable
+
+        sys.exit(f"Error: {printable(str(error)) or 'there is not enough memory for this input.'}")

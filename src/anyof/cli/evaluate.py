@@ -1,0 +1,56 @@
+"""anyof evaluate"""
+
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from anyof.cli.display import say, show_json, show_table, working
+from anyof.cli.saved import open_tagger, reading_for
+from anyof.data.answer_tables import Empty
+from anyof.data.loading import read_files
+from anyof.errors import InputError, counted, listed
+from anyof.evaluation import evaluate
+from anyof.evaluation.metrics import LOWER_IS_BETTER
+
+
+def run(
+    saved: Path,
+    items: Path,
+    truth: list[Path],
+    per_label: bool,
+    empty: Empty,
+    threshold: float | None,
+    split: str | None,
+    device: str,
+    as_json: bool,
+) -> None:
+    tagger = open_tagger(saved, threshold, device)
+    how = replace(reading_for(tagger), empty=empty, split=split, usual_split="test", own_answers=not truth)
+    dataset = read_files(items, truth, how)
+    say(dataset.notes)
+    if dataset.answers is None:
+        raise InputError(f"{items} holds no labels to score against. Add a labels column, or pass a file of them.")
+    with working() as caught:
+        probabilities = tagger.predict_proba(dataset.X)
+    say(f"Warning: {record.message}" for record in caught)
+
+    labels = tagger.classes_.tolist()
+    result = evaluate(dataset.answers, probabilities, threshold=tagger.threshold_, labels=labels)
+    n_known = int(result.per_label["known"].sum())
+    if unseen := result.per_label.index.difference(labels).tolist():
+        say([f"The tagger never saw {listed(unseen)}; each such tag counts as missed."])
+    say([f"Scored {counted(n_known, 'known cell')} of {dataset.answers.shape[0] * dataset.answers.shape[1]:,}."])
+    if as_json:
+        about = {
+            "n_items": len(dataset.ids),
+            "n_known": n_known,
+            "threshold": tagger.threshold_,
+            "unseen_labels": unseen,
+        }
+        show_json(result.overall | about | ({"per_label": result.per_label} if per_label else {}))
+        return
+    overall = pd.Series(result.overall, name="value").rename_axis("metric").to_frame()
+    show_table(overall.assign(better=["lower" if name in LOWER_IS_BETTER else "higher" for name in overall.index]))
+    if per_label:
+        show_table(result.per_label)

@@ -1,0 +1,124 @@
+"""Checks on an estimator's settings and inputs, made before any work."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from anyof.answers import Answers
+from anyof.answers.records import Records, Says
+from anyof.errors import AnyofWarning, ContradictionWarning, InputError, listed, quoted
+from anyof.learning.evidence import Evidence
+from anyof.learning.matrices import Floats
+from anyof.learning.rates import SourceRates
+from anyof.learning.task import chunks
+from anyof.learning.trainer import MODELS, Recipe
+
+# After this many yeses without one no, a source can only be listing what applies.
+_SURELY_YES_ONLY = 50
+
+
+def checked_recipe(model: Any, C: Any, rank: Any, threshold: Any) -> Recipe:
+    if not isinstance(model, torch.nn.Module) and not (isinstance(model, str) and model in MODELS):
+        raise InputError(f"model is {quoted(model)}; expected one of {listed(MODELS)}, or a torch.nn.Module.")
+    if not _is_auto(C) and not (_is_number(C) and 1e-12 <= C <= 1e12):
+        raise InputError(f"C is {quoted(C)}; expected 'auto' or a positive number, from 1e-12 to 1e12.")
+    if rank is not None and not (_is_number(rank) and isinstance(rank, Integral) and int(rank) > 0):
+        raise InputError(f"rank is {quoted(rank)}; expected None or a positive whole number.")
+    if rank is not None and isinstance(model, torch.nn.Module):
+        raise InputError("rank applies to the built-in models. Put a bottleneck into your own module instead.")
+    return Recipe(
+        model, None if _is_auto(C) else float(C), None if rank is None else int(rank), checked_threshold(threshold)
+    )
+
+
+def checked_threshold(threshold: Any) -> float | None:
+    if not _is_auto(threshold) and not (_is_number(threshold) and 0 <= threshold <= 1):
+        raise InputError(f"threshold is {quoted(threshold)}; expected 'auto' or a probability from 0 to 1.")
+    return None if _is_auto(threshold) else float(threshold)
+
+
+def _is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def checked_device(device: Any) -> torch.device:
+    if _is_auto(device):
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    try:
+        # The likelihood needs float64, which some accelerators lack.
+        return torch.zeros(1, dtype=torch.float64, device=torch.device(device)).device
+    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
+        reason = str(error).splitlines()[0][:200]
+        raise InputError(f"device {quoted(device)} cannot be used ({reason}). Try 'auto' or 'cpu'.") from None
+
+
+def checked_rng(random_state: Any) -> np.random.Generator:
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    try:
+        return np.random.default_rng(random_state)
+    except (TypeError, ValueError):
+        raise InputError(f"The seed is {quoted(random_state)}; expected None or a whole number from 0.") from None
+
+
+def checked_weights(sample_weight: Any, n_items: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(n_items, np.float32)
+    weights = np.asarray(sample_weight, np.float32)
+    if weights.shape != (n_items,):
+        raise InputError(f"sample_weight has shape {weights.shape}; expected one weight for each of {n_items} items.")
+    if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
+        raise InputError("sample_weight must be finite and not negative, and not every weight may be zero.")
+    return weights
+
+
+def check_same_items(n_rows: int, answers: Answers) -> None:
+    if n_rows != len(answers):
+        raise InputError(
+            f"X has {n_rows} rows, but the answers are on {len(answers)} items. An item is a row position in X, so "
+            "build the answers with n_items=len(X)."
+        )
+
+
+def trainable(answers: Answers) -> Answers:
+    """Refuse answers that hold no "no", unless they are the positive tags of a source that misses."""
+    records, (noes, yeses) = answers.records, answers.counts().T
+    if not len(records):
+        raise InputError("There are no answers to learn from. Every cell is unknown, or every item has weight 0.")
+    only_lists_tags = (noes == 0) & ((yeses >= _SURELY_YES_ONLY) | (noes.sum() == 0))
+    only_lists_tags &= np.bincount(records.source, records.sizes > 1, len(noes)) == 0
+    tagged = records[(only_lists_tags & (SourceRates.declared(answers).miss > 0))[records.source]]
+    if len(tagged):
+        every_label = sparse.csr_array(np.ones((1, records.n_labels), bool))
+        lists = Records.of(tagged.item, tagged.source, 0, Says.REST_NO, every_label)
+        joined = Records.chain([lists, records])
+        answers = Answers.from_records(joined, n_items=len(answers), labels=answers.labels, errors=answers.errors)
+    if not answers.counts()[:, 0].any():
+        raise InputError(
+            "Every answer is a yes, so the best tagger would put every label on every item. If these are the "
+            'positive tags of a source that misses some, declare errors="misses" (on the command line, --errors '
+            "SOURCE=misses). Otherwise add answers that say no."
+        )
+    return answers
+
+
+def warn_of_gaps(answers: Answers, rates: SourceRates) -> None:
+    """Report labels that no answer speaks of, and exact answers that cannot all be true."""
+    spoken_of = np.bincount(answers.records.groups.indices, minlength=answers.shape[1]) > 0
+    if silent := [label for label, spoken in zip(answers.labels, spoken_of, strict=True) if not spoken]:
+        message = f"No answer speaks of {listed(silent)}; the tagger can only give them a typical base rate."
+        warnings.warn(message, AnyofWarning, stacklevel=3)
+    found = [Evidence.of(answers[rows], rates).contradicted() for rows in chunks(*answers.shape)]
+    if items := np.flatnonzero(np.concatenate(found)).tolist():
+        warnings.warn(ContradictionWarning(items), stacklevel=3)
