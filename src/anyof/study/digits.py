@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 from numpy.typing import NDArray
 from sklearn.datasets import load_digits
+from torch import nn
 
 from anyof.answers import Answers
 from anyof.estimators import Tagger
@@ -16,7 +18,7 @@ from anyof.evaluation import evaluate
 from anyof.progress import track
 
 DIGITS = [str(digit) for digit in range(10)]
-N_TRAIN, N_TEST = 4000, 1000
+N_TRAIN, N_TEST = 3000, 1000
 N_QUESTIONS, GROUP_SIZE = 3, 3
 _N_PLACES, _SHARE_FILLED = 3, 0.7
 
@@ -56,7 +58,8 @@ def run_demo(seed: int) -> Demo:
     ]
     taggers, scores = {}, {}
     for name, X, y in track(runs, "Taggers"):
-        taggers[name] = tagger = Tagger("mlp" if X is not None else "auto", features="raw", random_state=seed).fit(X, y)
+        network = Tagger(_digit_finder(seed), features="raw", C=1, threshold=0.5, random_state=seed)
+        taggers[name] = tagger = (Tagger(random_state=seed) if X is None else network).fit(X, y)
         overall = evaluate(test.truth, tagger.predict_proba(test.X), threshold=tagger.threshold_).overall
         scores[name] = {
             "answers": int(y.counts().sum()) * (X is not None),
@@ -64,6 +67,20 @@ def run_demo(seed: int) -> Demo:
         }
     table = pd.DataFrame.from_dict(scores, orient="index").rename_axis("trained_on")
     return Demo(train, test, answers, taggers["group answers"].predict(test.X), table)
+
+
+def _digit_finder(seed: int) -> nn.Module:
+    """Looks at each place in the same way, and keeps each digit's best score."""
+    with torch.random.fork_rng([]):
+        torch.manual_seed(seed)
+        return nn.Sequential(
+            nn.Unflatten(1, (1, 8, 8 * _N_PLACES)),
+            nn.Conv2d(1, 96, kernel_size=8, stride=8),
+            nn.ReLU(),
+            nn.Conv2d(96, len(DIGITS), kernel_size=1),
+            nn.AdaptiveMaxPool2d(1),
+            nn.Flatten(),
+        )
 
 
 def _compose(images: NDArray[Any], digits: NDArray[Any], count: int, rng: np.random.Generator) -> Pictures:

@@ -1,0 +1,60 @@
+"""Default `Tagger` beside its peers on the standard test splits: python benchmarks/accuracy.py DATA"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from peers import plain_gsmll, tuned_logistic
+from sets import SETS, Groups, Split, known30, load_split
+
+from anyof import Tagger
+from anyof.evaluation import evaluate
+
+REGIMES = ["complete", "known30", "groups"]
+
+
+def default_tagger(X_train, y, X_test):
+    tagger = Tagger(random_state=0).fit(X_train, y)
+    return tagger.predict_proba(X_test), tagger.threshold_
+
+
+def scored(split: Split, method, y, *settings) -> dict[str, float]:
+    start = time.perf_counter()
+    scores, threshold = method(split.X_train, y, split.X_test, *settings)
+    seconds = time.perf_counter() - start
+    overall = evaluate(split.Y_test, scores, threshold=threshold).overall
+    return {name: overall[name] for name in ("lrap", "macro_ap", "micro_f1")} | {"seconds": seconds}
+
+
+def compare(split: Split, regime: str) -> dict[str, dict[str, float]]:
+    rng = np.random.default_rng(0)
+    if regime != "groups":
+        Y = split.Y_train if regime == "complete" else known30(split.Y_train, rng)
+        return {"anyof": scored(split, default_tagger, Y), "logistic": scored(split, tuned_logistic, Y)}
+    groups = Groups.draw(split.Y_train, rng)
+    # This peer alone may pick its setting on the test rows.
+    networks = [scored(split, plain_gsmll, groups, decay) for decay in (1e-4, 1e-3, 1e-2)]
+    return {
+        "anyof": scored(split, default_tagger, groups.answers()),
+        "GS-MLL": max(networks, key=lambda figures: figures["lrap"]),
+        "smeared": scored(split, tuned_logistic, groups.smeared()),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--sets", nargs="+", default=SETS)
+    parser.add_argument("--regimes", nargs="+", default=REGIMES, choices=REGIMES)
+    options = parser.parse_args()
+    for regime in options.regimes:
+        rows = {name: pd.DataFrame(compare(load_split(options.data, name), regime)).unstack() for name in options.sets}
+        table = pd.DataFrame(rows).T
+        table.loc["mean"] = table.mean()
+        print(f"\n{regime}\n{table.round(3).to_string()}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
