@@ -97,7 +97,7 @@ def trainable(answers: Answers) -> Answers:
     if not len(records):
         raise InputError("There are no answers to learn from. Every cell is unknown, or every item has weight 0.")
     only_lists_tags = (noes == 0) & ((yeses >= _SURELY_YES_ONLY) | (noes.sum() == 0))
-    only_lists_tags &= np.bincount(records.source, records.sizes > 1, len(noes)) == 0
+    only_lists_tags &= np.bincount(records.source, (records.sizes > 1) & (records.says == Says.YES), len(noes)) == 0
     tagged = records[(only_lists_tags & (SourceRates.declared(answers).miss > 0))[records.source]]
     if len(tagged):
         every_label = sparse.csr_array(np.ones((1, records.n_labels), bool))

@@ -58,7 +58,7 @@ def read_delimited(path: Path) -> Table:
     frame.index = header_row + np.delete(np.arange(1, len(frame) + len(skipped) + 1), np.array(skipped, int) - 1)
     if frame.iat[-1, 0] != _LAST_ROW:
         raise InputError(f'{path}, row {frame.index[-1]}: a cell opens with " and is never closed.')
-    return tidy_table(path, header, frame.iloc[:-1], decimal_comma=separator == ";")
+    return tidy_table(path, header, frame.iloc[:-1], decimal_comma=separator == ";", guarded=True)
 
 
 def _find_header(path: Path, text: str) -> tuple[int, str, list[str], int]:

@@ -28,6 +28,8 @@ class Table:
     frame: pd.DataFrame
     # Whether 1,500 is known to mean one and a half, as it does where semicolons part the cells.
     decimal_comma: bool = False
+    # Whether a leading ' may be the guard that writing puts before text that looks like a formula.
+    guarded: bool = False
     notes: tuple[str, ...] = ()
 
     def __contains__(self, column: str) -> bool:
@@ -48,7 +50,8 @@ class Table:
 
     def names(self, column: str) -> pd.Series:
         """As `strings`, for ids and labels: in one Unicode form, and without the guard that writing adds."""
-        cells = self.strings(column).str.replace(r"^'('*[=+\-@])", r"\1", regex=True)
+        cells = self.strings(column)
+        cells = cells.str.replace(r"^'('*[=+\-@])", r"\1", regex=True) if self.guarded else cells
         return cells if cells.str.isascii().all() else cells.str.normalize("NFC")
 
     def error(self, row: object, problem: str) -> InputError:
