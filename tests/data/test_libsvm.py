@@ -9,7 +9,7 @@ ROWS = "0,2 0:0.5 3:1\n 1:2\n1 2:-1\n"
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("a.svm", ROWS), ("a.txt", "3 4 3\n" + ROWS), ("a.txt", ROWS.replace("\n", "\r\n").replace(",", ", "))],
+    [("a.svm", ROWS), ("a.txt", "3 4 3\n" + ROWS), ("a.txt", ROWS.replace("\n", "\r").replace(",", ", "))],
 )
 def test_with_or_without_a_header(name, content, write):
     dataset = read_dataset(write(name, content))

@@ -25,7 +25,7 @@ def read(write):
     [
         "id,labels\nx,None\n007,C#|NA\n7,(none)\n",
         "id,labels,shown,seconds\n007,C#|NA,,3\n7,,None|NA|C#,2\nx,None,,1\n",
-        "id,None,C#,NA\n007,0,1,1\n7,0,0,0\nx,TRUE,no,0.0\n",
+        "id,None,C#,NA\n007,0,1,1\n7,0,0,0\nx,TRUE,no,0.0e+00\n",
         "id,labels,answer\n007,C#,yes\n007,NA,Yes\n007,None,no\n7,C#|NA|None,NO\nx,NA|C#,0\nx,None,1\nx,NA,\n",
     ],
     ids=["tags", "shown", "matrix", "questions"],
@@ -60,6 +60,11 @@ def test_a_list_says_nothing_of_labels_that_only_another_file_names(read):
     assert_array_equal(answers.to_matrix(), [[1, NAN], [NAN, 1], [NAN, 0]])
     assert list(answers.errors) == ["answers0", "ana", "answers1"]
     assert_array_equal(read(*files, labels=["B", "a"]).answers.to_matrix(), [[0, 1], [1, 0], [0, 0]])
+
+
+def test_a_source_is_one_whatever_its_letter_case(read):
+    answers = read("id,labels,answer,source\n7,a,yes,Ana\n7,a,no,ANA\n").answers
+    assert (list(answers.errors), answers.counts().tolist()) == (["Ana"], [[1, 0]])
 
 
 def test_reserved_and_label_columns_never_become_features(read):
@@ -100,6 +105,7 @@ def test_a_list_of_labels_may_have_blank_lines_and_repeats(write):
         ("id,a\n7,-1\n", {}, "no by -1 and others unknown"),
         ("id,tags\n7,bug\n", {}, "name it labels"),
         ("id,labels\n7,\n", {}, "names no label"),
+        ("id,labels\n7,a\n", {"items": "id,size\n7,1\n8,2\nTotal,3\n"}, "row 4: this looks like a row of totals"),
     ],
 )
 def test_doubtful_answers_are_refused_with_their_place(answers, options, message, read):

@@ -1,5 +1,6 @@
 """The commands and their options."""
 
+import io
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -148,6 +149,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A label may be beyond the terminal's encoding.
     try:
         app(prog_name="anyof")
     except (AnyofError, OSError, MemoryError) as error:

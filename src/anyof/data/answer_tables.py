@@ -24,7 +24,7 @@ from anyof.errors import InputError, counted, listed, quoted, suggestion
 # What an empty `labels` cell means. "note" takes it as not answered and says so; "ask" refuses to guess.
 Empty = Literal["none", "unanswered", "note", "ask"]
 
-_UNKNOWN = dict.fromkeys(["", "na", "n/a", "nan", "null", "?"], np.nan)
+_UNKNOWN = ("", "na", "n/a", "nan", "null", "?")
 
 
 @dataclass
@@ -73,7 +73,9 @@ class AnswerTable:
                 f"are text, so 007 is not 7. The items' ids are {listed(ids, 3)}.",
             )
         named = table.names("source") if "source" in table else pd.Series("", table.frame.index)
-        sources, source_names = pd.factorize(named.mask(named == "", self.source))
+        named = named.mask(named == "", self.source)
+        # Ana and ana are one person, whose repeat must not count as a second opinion.
+        sources, source_names = pd.factorize(named.groupby(named.str.casefold()).transform("first"))
         if self.shape == "matrix":
             records = self._matrix(items, sources, [labels.index(spelling[name]) for name in self.names], len(labels))
         else:
@@ -98,16 +100,18 @@ class AnswerTable:
 
     def _yes_no(self, column: str, hint: str = "") -> np.ndarray:
         codes, words = pd.factorize(self.table.strings(column))
-        meaning = YES_NO | _UNKNOWN
-        for code, word in enumerate(words):
-            if word.lower() not in meaning:
-                if word in ("-1", "-1.0"):
-                    hint = " Some files mean no by -1 and others unknown: replace it with 0, or with nothing."
-                raise self.table.error(
-                    self.table.frame.index[np.argmax(codes == code)],
-                    f"{quoted(column)} is {quoted(word)}; expected yes or 1, no or 0, or nothing if unknown.{hint}",
-                )
-        return np.array([meaning[word.lower()] for word in words], np.float32)[codes]
+        plain = words.str.normalize("NFKC").str.lower()
+        numbers = pd.to_numeric(plain, errors="coerce").astype(float)
+        values = np.where(numbers.isin([0, 1]), numbers, plain.map(YES_NO).astype(float))
+        if (odd := np.flatnonzero(np.isnan(values) & ~plain.isin(_UNKNOWN))).size:
+            if numbers[odd[0]] == -1:
+                hint = " Some files mean no by -1 and others unknown: replace it with 0, or with nothing."
+            raise self.table.error(
+                self.table.frame.index[np.argmax(codes == odd[0])],
+                f"{quoted(column)} is {quoted(words[odd[0]])}; expected yes or 1, no or 0, or nothing if "
+                f"unknown.{hint}",
+            )
+        return values.astype(np.float32)[codes]
 
     def _matrix(self, items: Ints, sources: Ints, columns: list[int], n_labels: int) -> Records:
         hint = " If this column lists tags, name it labels."

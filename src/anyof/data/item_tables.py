@@ -20,6 +20,8 @@ def item_ids(table: Table) -> pd.Index:
             f"the id {quoted(repeats.iloc[0])} is a duplicate of row {first}. Each item needs its own id; several "
             "answers on one item go in an answers file.",
         )
+    if len(ids) and ids.iloc[-1].casefold() in ("total", "grand total") and "text" not in table:
+        raise table.error(ids.index[-1], "this looks like a row of totals. Remove it, or move it up if it is an item.")
     return pd.Index(ids)
 
 

@@ -19,7 +19,7 @@ _ROW = re.compile(r"^\s*(?:-?\d+(?:,\s?\d+)*\s+)?\d+:\S+", re.MULTILINE)
 
 def looks_like_libsvm(path: Path) -> bool:
     """For .txt, which people use both for this and for tables."""
-    return bool(_ROW.search(read_text(path)[:4096].split("id", 1)[0]))
+    return bool(_ROW.search(read_text(path)[:4096].replace("\r", "\n").split("id", 1)[0]))
 
 
 def read_libsvm(path: Path, labels: list[str] | None = None, n_features: int | None = None) -> Dataset:
