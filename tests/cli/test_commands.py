@@ -86,6 +86,13 @@ def test_feature_columns_are_matched_by_name(anyof, write):
     assert anyof("evaluate t.anyof test.csv --json").json["micro_f1"] == 1
 
 
+def test_features_and_labels_may_both_be_named_by_numbers(anyof):
+    X = np.random.default_rng(0).normal(size=(80, 3))
+    pd.DataFrame(X).assign(labels=X.argmax(axis=1)).to_csv("items.csv", index_label="id")
+    assert "3 numeric columns" in anyof(f"fit items.csv -o t.anyof {QUICK}").notes
+    assert anyof("evaluate t.anyof items.csv --json").json["lrap"] > 0.9
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [

@@ -208,6 +208,30 @@ def test_a_label_that_no_answer_speaks_of_is_reported():
         plain().fit(X, np.column_stack([Y, np.full(50, np.nan)]))
 
 
+def test_one_wild_value_does_not_flatten_its_column():
+    X, Y = planted()
+    wild = np.vstack([np.full((1, 8), 999_999), X[1:]])
+    clean, spoiled = (Tagger("linear", random_state=0).fit(data, Y).score(X, Y) for data in (X, wild))
+    assert spoiled > 1.2 * clean
+
+
+def test_with_a_tuned_penalty_only_the_ratios_of_weights_count():
+    X, Y = planted(100)
+    weights = np.arange(100) % 3 + 1
+    first, second = (Tagger("linear", random_state=0).fit(X, Y, w).predict_proba(X) for w in (weights, weights / 2**20))
+    assert_allclose(first, second, atol=1e-5)
+
+
+def test_pytorchs_global_modes_do_not_matter():
+    X, Y = planted(100)
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.inference_mode():
+            assert quality(Tagger("mlp", random_state=0).fit(X, Y), X, Y)["macro_auc"] > 0.9
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
 def test_a_failed_fit_leaves_the_previous_one_whole():
     X, Y = planted(50)
     tagger = plain().fit(X, Y)

@@ -40,7 +40,7 @@ def working() -> Iterator[list[warnings.WarningMessage]]:
 
     def update(task: str, done: int, total: int) -> None:
         if task not in shown:
-            shown[task] = bars.add_task(task)
+            shown[task] = bars.add_task(task, total=total)
         bars.update(shown[task], completed=done, total=total)
         if done == total:
             bars.remove_task(shown.pop(task))

@@ -18,13 +18,11 @@ from anyof.answers.records import Ints, Records
 from anyof.data.features.columns import RESERVED
 from anyof.data.label_cells import NONE, CellError, split_cells
 from anyof.data.tables import Table
-from anyof.data.yes_no import YES_NO
+from anyof.data.yes_no import UNKNOWN, spelled_numbers
 from anyof.errors import InputError, counted, listed, quoted, suggestion
 
 # What an empty `labels` cell means. "note" takes it as not answered and says so; "ask" refuses to guess.
 Empty = Literal["none", "unanswered", "note", "ask"]
-
-_UNKNOWN = ("", "na", "n/a", "nan", "null", "?")
 
 
 @dataclass
@@ -100,10 +98,8 @@ class AnswerTable:
 
     def _yes_no(self, column: str, hint: str = "") -> np.ndarray:
         codes, words = pd.factorize(self.table.strings(column))
-        plain = words.str.normalize("NFKC").str.lower()
-        numbers = pd.to_numeric(plain, errors="coerce").astype(float)
-        values = np.where(numbers.isin([0, 1]), numbers, plain.map(YES_NO).astype(float))
-        if (odd := np.flatnonzero(np.isnan(values) & ~plain.isin(_UNKNOWN))).size:
+        numbers = spelled_numbers(pd.Series(words)).to_numpy(np.float32)
+        if (odd := np.flatnonzero(~np.isin(numbers, [0, 1]) & ~words.str.lower().isin(UNKNOWN))).size:
             if numbers[odd[0]] == -1:
                 hint = " Some files mean no by -1 and others unknown: replace it with 0, or with nothing."
             raise self.table.error(
@@ -111,7 +107,7 @@ class AnswerTable:
                 f"{quoted(column)} is {quoted(words[odd[0]])}; expected yes or 1, no or 0, or nothing if "
                 f"unknown.{hint}",
             )
-        return values.astype(np.float32)[codes]
+        return numbers[codes]
 
     def _matrix(self, items: Ints, sources: Ints, columns: list[int], n_labels: int) -> Records:
         hint = " If this column lists tags, name it labels."

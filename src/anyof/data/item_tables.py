@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from anyof.data.features.columns import RESERVED, folded
+from anyof.data.features.columns import barred, folded
 from anyof.data.tables import Table
 from anyof.data.tables.numbers import typed_column
 from anyof.errors import InputError, listed, quoted
@@ -48,8 +48,8 @@ def item_features(
     table: Table, labels: Collection[str], wanted: Sequence[str] | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The `wanted` columns; by default the text and image, or else all that are not reserved or labels."""
-    banned = {*RESERVED, *map(folded, labels)} - {"text", "image"}
-    usable = [name for name in table.frame.columns if folded(name) not in banned]
+    banned = barred(table.frame.columns, labels if wanted is None else (), table.strings)
+    usable = [name for name in table.frame.columns if name not in banned]
     notes = []
     if wanted is not None:
         # The column that a list of numbers was spread from is named before the bracket.

@@ -20,6 +20,7 @@ from anyof.data.item_tables import item_features, item_ids, rows_in_split
 from anyof.data.libsvm import looks_like_libsvm, read_libsvm
 from anyof.data.openml import load_openml
 from anyof.data.tables import Table, read_table
+from anyof.data.yes_no import holds_answers
 from anyof.errors import InputError, counted, quoted
 
 _LIBSVM = (".svm", ".libsvm", ".svmlight")
@@ -113,8 +114,10 @@ def _from_table(
     if len(left_out := all_ids.difference(ids, sort=False)):
         tables = {path: other.where(~other.names("id").isin(left_out)) for path, other in tables.items()}
 
-    known = set(map(folded, how.labels or ())) - {"id", "text", "image"}
-    label_columns = [name for name in table.frame.columns if folded(name) in known]
+    known = set(map(folded, how.labels or ())) - {"id", "text", "image", *map(folded, how.columns or ())}
+    named = [name for name in table.frame.columns if folded(name) in known]
+    # One column of answers is enough: a slip in another must be reported, not turn it into a feature.
+    label_columns = named if any(holds_answers(table.strings(name)) for name in named) else []
     if len(table) and (how.own_answers or is_matrix):
         if "labels" in table or (is_matrix and not label_columns):
             tables = {table.path: table} | tables

@@ -75,7 +75,10 @@ def checked_rng(random_state: Any) -> np.random.Generator:
 def checked_weights(sample_weight: Any, n_items: int) -> Floats:
     if sample_weight is None:
         return np.ones(n_items, np.float32)
-    weights = np.asarray(sample_weight, np.float32)
+    try:
+        weights = np.asarray(sample_weight, np.float32)
+    except (TypeError, ValueError):
+        raise InputError(f"sample_weight is {quoted(sample_weight)}; expected a number for each item.") from None
     if weights.shape != (n_items,):
         raise InputError(f"sample_weight has shape {weights.shape}; expected one weight for each of {n_items} items.")
     if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():

@@ -94,6 +94,8 @@ class Tagger(BaseEstimator):
         weights = checks.checked_weights(sample_weight, len(answers))
         rows = np.flatnonzero(answers.answered & (weights > 0))
         used = checks.trainable(answers[rows])
+        # Beside a given C the size of the weights counts, as in scikit-learn. Otherwise only their ratios do.
+        weights = weights[rows] / (weights[rows].mean() if recipe.C is None else 1)
         rates = SourceRates.declared(used)
         checks.warn_of_gaps(answers, rates)
 
@@ -101,7 +103,7 @@ class Tagger(BaseEstimator):
         if columns is not None:
             featurizer, features = Featurizer.fit_transform(columns, self.features, answers.labels, str(device))
         task = Task(
-            features if len(rows) == len(answers) else features[rows], Supervision(used, rates, weights[rows], device)
+            features if len(rows) == len(answers) else features[rows], Supervision(used, rates, weights, device)
         )
         recipe = replace(recipe, model=deepcopy(recipe.model), rank=recipe.rank and min(recipe.rank, answers.shape[1]))
         sources = {
@@ -144,6 +146,13 @@ class Tagger(BaseEstimator):
         self._check_fitted()
         given = checks.checked_threshold(self.threshold)
         return self._trained.threshold if given is None else given
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        self._check_fitted()
+        if self.featurizer_ is None or self.featurizer_.columns is None:
+            raise AttributeError("This Tagger was fitted on features without names.")
+        return np.array(self.featurizer_.columns, object)
 
     def save(self, path: PathLike) -> None:
         """Write one file that holds the feature pipeline too. `anyof.load` opens it."""

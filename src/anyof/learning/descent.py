@@ -37,7 +37,7 @@ def train_network(
 
     with torch.random.fork_rng([device] if device.type == "cuda" else []), torch.enable_grad():
         torch.manual_seed(seed)
-        network = build().to(device).eval()
+        network = build().to(device, torch.float32).eval()
         with torch.no_grad():
             network.biases.add_(tensor(base_rates(supervision).biases, device) - network(batches[0][0]).mean(dim=0))
         average, network = deepcopy(network), network.train()

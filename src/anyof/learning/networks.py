@@ -93,4 +93,4 @@ class Networks:
             return MLP(tensors).eval()
         network = Custom(self.module, len(state["biases"]))
         network.load_state_dict(tensors)
-        return network.to(device).eval()
+        return network.to(device, torch.float32).eval()

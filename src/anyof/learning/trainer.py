@@ -60,6 +60,7 @@ class _Entry(NamedTuple):
     logits: Tensor  # out of fold
 
 
+@torch.inference_mode(False)
 def train(task: Task, recipe: Recipe, rng: np.random.Generator) -> Trained:
     supervision = task.supervision
     held_out = HeldOut.of(supervision, rng) if recipe.C is None or recipe.threshold is None else None

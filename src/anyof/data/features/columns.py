@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
+from anyof.data.yes_no import holds_answers
 from anyof.errors import InputError, InputTypeError, listed, quoted
 
 RESERVED = ("id", "labels", "shown", "answer", "source", "seconds", "split")
@@ -52,6 +53,8 @@ class Columns:
             return cls._of_frame(X)
         if hasattr(X, "detach"):
             X = X.detach().cpu()
+        if isinstance(X, Iterator):
+            X = list(X)
         if holds_texts(X):
             values = pd.Series(list(X), dtype=object)
             is_image = values.dropna().map(lambda value: str(value).lower().endswith(_IMAGE_SUFFIXES)).all()
@@ -88,18 +91,18 @@ class Columns:
 
     def without(self, labels: Collection[str]) -> Columns:
         """Less the reserved columns, and those that hold labels: either would leak the answers."""
-        banned = {*RESERVED, *map(folded, labels)} - {"text", "image"}
-        others = {name: values for name, values in self.others.items() if folded(name) not in banned}
+        banned = barred([*(self.names or []), *self.others], labels, self.column)
+        others = {name: values for name, values in self.others.items() if name not in banned}
         if self.names is None:
             return Columns(self.numbers, None, others)
-        names = [name for name in self.names if folded(name) not in banned]
+        names = [name for name in self.names if name not in banned]
         return Columns(self.numbers_named(names), names, others)
 
     def column(self, name: str) -> pd.Series:
-        (found,) = self._matched([name])
+        (found,) = [name] if name in self.others or name in (self.names or ()) else self._matched([name])
         if found in self.others:
             return self.others[found]
-        numbers = self.numbers_named([found])
+        numbers = self.numbers[:, [(self.names or []).index(found)]]
         return pd.Series((numbers.toarray() if isinstance(numbers, sparse.csr_array) else numbers)[:, 0])
 
     def numbers_named(self, names: Sequence[str]) -> Numbers:
@@ -128,6 +131,12 @@ class Columns:
                 f"{listed(present) or 'no named columns'}. Features are matched by name."
             )
         return [spelling.get(name) or spelling[folded(name)] for name in names]
+
+
+def barred(names: Iterable[str], labels: Collection[str], cells_of: Callable[[str], pd.Series]) -> set[str]:
+    """The columns that must not become features: the reserved ones, and those that hold a label's answers."""
+    suspects = set(map(folded, labels)) - {"text", "image"}
+    return {n for n in names if folded(n) in RESERVED or (folded(n) in suspects and holds_answers(cells_of(n)))}
 
 
 def holds_texts(X: Any) -> bool:

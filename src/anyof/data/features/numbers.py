@@ -15,6 +15,8 @@ from anyof.errors import InputError
 # Far beyond any real value in standard deviations, and far from overflowing float32 when squared.
 _LARGEST = 1e6
 _CELLS_PER_PASS = 2**22
+# For normal data the fences stand 16 standard deviations out.
+_FENCE_WIDTHS, _FEWEST_FOR_FENCES = 3, 20
 
 
 @dataclass(frozen=True)
@@ -30,33 +32,47 @@ class Raw:
 
 @dataclass(frozen=True)
 class Standardised:
-    """Mean 0 and variance 1. A gap becomes the mean, and a column that had gaps gains one that flags them."""
+    """Mean 0 and variance 1. A gap becomes the mean, and a column that had gaps gains one that flags them.
+
+    Values are first held within `fences`, since one 999999 would otherwise flatten its whole column.
+    """
 
     summary = "standardised"
+    fences: NDArray[np.float64]  # (2, columns)
     mean: NDArray[np.float64]
     scale: NDArray[np.float64]
     gappy: NDArray[np.intp]
 
     @classmethod
     def fit(cls, X: Numbers) -> Standardised:
-        passes = _passes(X)
+        passes, fences = _passes(X), _fences(X)
         known = sum((~np.isnan(_dense(X[rows]))).sum(axis=0) for rows in passes)
-        mean = sum(np.nansum(_dense(X[rows]), axis=0) for rows in passes) / np.maximum(known, 1)
-        squares = sum(np.nansum((_dense(X[rows]) - mean) ** 2, axis=0) for rows in passes)
+        mean = sum(np.nansum(_dense(X[rows]).clip(*fences), axis=0) for rows in passes) / np.maximum(known, 1)
+        squares = sum(np.nansum((_dense(X[rows]).clip(*fences) - mean) ** 2, axis=0) for rows in passes)
         deviation = np.sqrt(squares / np.maximum(known, 1))
         # A column that never varied teaches nothing, so later values in it must not count either.
         varies = deviation > 1e-12 * np.abs(mean)
         scale = np.divide(1, deviation, out=np.zeros_like(deviation), where=varies)
-        return cls(np.asarray(mean), scale, np.flatnonzero((known > 0) & (known < X.shape[0])))
+        return cls(fences, np.asarray(mean), scale, np.flatnonzero((known > 0) & (known < X.shape[0])))
 
     def transform(self, X: Numbers) -> Numbers:
         features = np.empty((X.shape[0], X.shape[1] + len(self.gappy)), np.float32)
         for rows in _passes(X):
-            scaled = np.clip((_dense(X[rows]) - self.mean) * self.scale, -_LARGEST, _LARGEST)
+            scaled = np.clip((_dense(X[rows]).clip(*self.fences) - self.mean) * self.scale, -_LARGEST, _LARGEST)
             gaps = np.isnan(scaled)
             scaled[gaps] = 0
             features[rows] = np.hstack([scaled, gaps[:, self.gappy]])
         return features
+
+
+def _fences(X: Numbers) -> NDArray[np.float64]:
+    """Far beyond each column's middle 98%. A column with too few values or no spread there is not fenced."""
+    sample = np.sort(_dense(X[:: 1 + X.shape[0] // 5000]), axis=0)
+    n_known = (~np.isnan(sample)).sum(axis=0)
+    tail = (1 + n_known // 100) * (n_known >= _FEWEST_FOR_FENCES)
+    low, high = np.take_along_axis(sample, np.stack([tail, n_known - 1 - tail]), axis=0)
+    margin = _FENCE_WIDTHS * (high - low)
+    return np.where((tail > 0) & (margin > 0), [low - margin, high + margin], [[-np.inf], [np.inf]])
 
 
 @dataclass(frozen=True)
