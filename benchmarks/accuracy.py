@@ -15,8 +15,8 @@ from anyof.evaluation import evaluate
 REGIMES = ["complete", "known30", "groups"]
 
 
-def default_tagger(X_train, y, X_test):
-    tagger = Tagger(random_state=0).fit(X_train, y)
+def default_tagger(X_train, y, X_test, seed):
+    tagger = Tagger(random_state=seed).fit(X_train, y)
     return tagger.predict_proba(X_test), tagger.threshold_
 
 
@@ -28,16 +28,16 @@ def scored(split: Split, method, y, *settings) -> dict[str, float]:
     return {name: overall[name] for name in ("lrap", "macro_ap", "micro_f1")} | {"seconds": seconds}
 
 
-def compare(split: Split, regime: str) -> dict[str, dict[str, float]]:
-    rng = np.random.default_rng(0)
+def compare(split: Split, regime: str, seed: int) -> dict[str, dict[str, float]]:
+    rng = np.random.default_rng(seed)
     if regime != "groups":
         Y = split.Y_train if regime == "complete" else known30(split.Y_train, rng)
-        return {"anyof": scored(split, default_tagger, Y), "logistic": scored(split, tuned_logistic, Y)}
+        return {"anyof": scored(split, default_tagger, Y, seed), "logistic": scored(split, tuned_logistic, Y)}
     groups = Groups.draw(split.Y_train, rng)
     # This peer alone may pick its setting on the test rows.
     networks = [scored(split, plain_gsmll, groups, decay) for decay in (1e-4, 1e-3, 1e-2)]
     return {
-        "anyof": scored(split, default_tagger, groups.answers()),
+        "anyof": scored(split, default_tagger, groups.answers(), seed),
         "GS-MLL": max(networks, key=lambda figures: figures["lrap"]),
         "smeared": scored(split, tuned_logistic, groups.smeared()),
     }
@@ -48,9 +48,14 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--sets", nargs="+", default=SETS)
     parser.add_argument("--regimes", nargs="+", default=REGIMES, choices=REGIMES)
+    parser.add_argument("--seeds", type=int, default=1, help="Average over this many draws of the answers.")
     options = parser.parse_args()
     for regime in options.regimes:
-        rows = {name: pd.DataFrame(compare(load_split(options.data, name), regime)).unstack() for name in options.sets}
+        rows = {}
+        for name in options.sets:
+            split = load_split(options.data, name)
+            runs = [pd.DataFrame(compare(split, regime, seed)).unstack() for seed in range(options.seeds)]
+            rows[name] = sum(runs) / len(runs)
         table = pd.DataFrame(rows).T
         table.loc["mean"] = table.mean()
         print(f"\n{regime}\n{table.round(3).to_string()}", flush=True)
