@@ -79,3 +79,31 @@ def planted(n_items=300, n_features=8, n_labels=5, seed=0):
     X = rng.normal(size=(n_items, n_features))
     logits = 1.5 * X @ rng.normal(size=(n_features, n_labels)) - 2
     return X, (logits + rng.logistic(size=logits.shape) > 0).astype(int)
+
+
+PUBLISHED_LOSSES = {
+    "squared": lambda z, y: (z.sigmoid() - y) ** 2,
+    "logistic": lambda z, y: -(z.sigmoid() if y else 1 - z.sigmoid()).log(),
+    "sigmoid": lambda z, y: 1 / (1 + ((2 * y - 1) * z).exp()),
+    "squared_linear": lambda z, y: (z - y) ** 2,
+}
+
+
+def group_loss(logits, said, loss):
+    """GS-MLL's loss as the paper writes it, summed over items. `said` is {(source, group): answer} for each."""
+    per_label = PUBLISHED_LOSSES[loss]
+    return sum(
+        per_label(z[list(group)], 1).min() if answer else per_label(z[list(group)], 0).sum()
+        for z, answers in zip(logits, said, strict=True)
+        for (_, group), answer in answers.items()
+    )
+
+
+def spelled_out(answers):
+    """For each item, {(source, group): answer}, with checklists written as an answer a label."""
+    said = [{} for _ in range(len(answers))]
+    for item, source, labels, answer in answers.to_frame().itertuples(index=False):
+        group = [int(label.removeprefix("l")) for label in labels]
+        for part in [[label] for label in group] if answer == "rest: no" else [group]:
+            said[item][source, frozenset(part)] = answer == "yes"
+    return said

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from anyof.answers import Answers
-    from anyof.estimators import Tagger, load
+    from anyof.estimators import GSMLL, Tagger, load
 
-__all__ = ["Answers", "Tagger", "load"]
+__all__ = ["GSMLL", "Answers", "Tagger", "load"]
 
 # Names load on first use, so that `anyof --help` and `Answers` never wait for PyTorch.
-_HOMES = {"Answers": "answers", "Tagger": "estimators", "load": "estimators"}
-_SUBMODULES = ("data", "errors", "evaluation", "nn")
+_HOMES = {"Answers": "answers", "GSMLL": "estimators", "Tagger": "estimators", "load": "estimators"}
+_SUBMODULES = ("data", "errors", "evaluation", "nn", "study")
 
 
 def __getattr__(name: str) -> Any:

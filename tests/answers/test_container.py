@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
-from oracles import names, random_history
+from oracles import names, random_history, spelled_out
 from scipy import sparse
 
 from anyof import Answers
@@ -14,16 +14,6 @@ from anyof.errors import InputError
 NAN = np.nan
 ABC = ["a", "b", "c"]
 NOISY = {"ana": (0.2, 0.1), "ben": (0.3, 0.2)}
-
-
-def spelled_out(answers):
-    """For each item, {(source, group): answer}, with checklists written as an answer a label."""
-    said = [{} for _ in range(len(answers))]
-    for item, source, labels, answer in answers.to_frame().itertuples(index=False):
-        group = [int(label[1:]) for label in labels]
-        for part in [[label] for label in group] if answer == "rest: no" else [group]:
-            said[item][source, frozenset(part)] = answer == "yes"
-    return said
 
 
 def groups(items, groups, answers, **more):

@@ -62,6 +62,12 @@ def test_evaluate_asks_what_an_empty_cell_means(anyof, trained, write):
     assert anyof("evaluate t.anyof new.csv --json --empty none").json["micro_f1"] == pytest.approx(2 / 3)
 
 
+def test_gsmll_is_fitted_and_scored_like_any_tagger(anyof, trained):
+    options = "--model gsmll --loss logistic --hidden 16 --hidden 8 --optimizer adam --step-size 0.03"
+    assert anyof(f"fit train.csv -o g.anyof {options} --json").json["models"]["gsmll"]["step_size"] == 0.03
+    assert anyof("evaluate g.anyof test.csv --json").json["micro_f1"] == 1
+
+
 def test_fit_never_sees_the_test_split(anyof):
     items(range(50)).assign(split=["train"] * 40 + ["test"] * 10).to_csv("all.csv", index=False)
     assert anyof(f"fit all.csv -o t.anyof --json {QUICK}").json["n_items"] == 40
@@ -102,6 +108,8 @@ def test_features_and_labels_may_both_be_named_by_numbers(anyof):
         ("fit train.csv -o no/x.anyof", "no folder"),
         ("fit train.csv -o x.anyof --errors trian=misses", "Did you mean 'train'"),
         ("fit train.csv -o x.anyof --errors train=miss:half", "expected rates"),
+        ("fit train.csv -o x.anyof --model gsmll --C 1", "--C does not apply to --model gsmll"),
+        ("fit train.csv -o x.anyof --step-size 1", "--step-size does not apply to --model auto"),
         ("predict t.anyof test.csv -o test.csv", "also an input"),
         ("predict t.anyof test.csv -o tags.doc", "Cannot tell which format"),
         ("predict train.csv test.csv", "not an anyof model"),

@@ -10,8 +10,9 @@ from oracles import planted
 from safetensors import safe_open
 from safetensors.numpy import save_file
 from scipy import sparse
+from sklearn.base import clone
 
-from anyof import Answers, Tagger, load
+from anyof import GSMLL, Answers, Tagger, load
 from anyof.errors import ModelFileError
 from anyof.estimators import model_file
 
@@ -58,6 +59,18 @@ def test_a_tagger_comes_back_whole(kind, settings, tmp_path):
         assert copy.models_.equals(tagger.models_)
         copy.save(tmp_path / "second")
         assert (tmp_path / "second").read_bytes() == (tmp_path / "first").read_bytes()
+
+
+@pytest.mark.parametrize("settings", [{"hidden": (6, 4)}, {"loss": "squared_linear", "threshold": "auto"}], ids=str)
+def test_gsmll_comes_back_whole(settings, tmp_path):
+    X, Y = planted(60)
+    fitted = GSMLL(**settings, epochs=3, random_state=0).fit(X, Y)
+    fitted.save(tmp_path / "gsmll")
+    copy = load(tmp_path / "gsmll")
+    assert_array_equal(copy.predict_proba(X), fitted.predict_proba(X))
+    assert (copy.step_size_, copy.weight_decay_) == (fitted.step_size_, fitted.weight_decay_)
+    assert (copy.history_.equals(fitted.history_), copy.search_.equals(fitted.search_)) == (True, True)
+    assert_array_equal(clone(copy).fit(X, Y).predict(X), fitted.predict(X))
 
 
 def test_a_users_module_must_be_passed_back(tmp_path):

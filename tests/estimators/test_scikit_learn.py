@@ -7,19 +7,27 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from anyof import Answers, Tagger
+from anyof import GSMLL, Answers, Tagger
 from anyof.errors import InputError
 from anyof.evaluation import evaluate, out_of_fold, scorer, stratified_folds
 
 
-class OnClasses(Tagger):
-    """The checks pass class numbers as y, which Tagger rightly refuses. This turns them into two labels."""
+class OnClasses:
+    """The checks pass class numbers as y, which anyof rightly refuses. This turns them into two labels."""
 
     def fit(self, X, y, sample_weight=None):
         return super().fit(X, as_labels(y), sample_weight)
 
     def score(self, X, y, sample_weight=None):
         return super().score(X, as_labels(y), sample_weight)
+
+
+class AnyTagger(OnClasses, Tagger):
+    pass
+
+
+class AnyGSMLL(OnClasses, GSMLL):
+    pass
 
 
 def as_labels(y):
@@ -31,7 +39,7 @@ def as_labels(y):
 
 
 TWO_COLUMNS = "wants one column from predict and two from predict_proba; both have one a label"
-WEIGHTS = "wants 1e-7, which is past float32; and repeating an item, unlike weighting it, changes scaling and folds"
+WEIGHTS = "wants 1e-7, which is past float32; and repeating an item, unlike weighting it, changes scaling and batches"
 EXEMPTIONS = {
     "check_estimator_sparse_array": TWO_COLUMNS,
     "check_estimator_sparse_matrix": TWO_COLUMNS,
@@ -42,7 +50,11 @@ EXEMPTIONS = {
 
 
 @parametrize_with_checks(
-    [OnClasses("linear", random_state=0), OnClasses("linear", features="raw", C=1.0, threshold=0.5)],
+    [
+        AnyTagger("linear", random_state=0),
+        AnyTagger("linear", features="raw", C=1.0, threshold=0.5),
+        AnyGSMLL(epochs=2, random_state=0),
+    ],
     expected_failed_checks=lambda _: EXEMPTIONS,
 )
 def test_estimator_checks(estimator, check):

@@ -84,14 +84,18 @@ class Records:
         entries = concatenated_ranges(self.groups.indptr[self.group], sizes)
         return np.repeat(np.arange(len(self)), sizes), self.groups.indices[entries]
 
-    def of_items(self, items: Ints) -> Records:
-        """The records of `items`, which become items 0, 1, 2 and so on. Needs settled records."""
+    def places_of(self, items: Ints) -> tuple[Ints, Ints]:
+        """Where the records of `items` are, and the place in `items` of each. Needs records sorted by item."""
         keys = items.astype(self.item.dtype)
         starts = np.searchsorted(self.item, keys)
         counts = np.searchsorted(self.item, keys, side="right") - starts
-        chosen = self[concatenated_ranges(starts, counts)]
+        return concatenated_ranges(starts, counts), np.repeat(np.arange(len(items), dtype=np.int32), counts)
+
+    def of_items(self, items: Ints) -> Records:
+        """The records of `items`, which become items 0, 1, 2 and so on, with only the groups that they use."""
+        places, item = self.places_of(items)
+        chosen = self[places]
         used, group = np.unique(chosen.group, return_inverse=True)
-        item = np.repeat(np.arange(len(items)), counts)
         return Records.of(item, chosen.source, group, chosen.says, self.groups[used])
 
     def settled(self) -> Records:

@@ -26,6 +26,20 @@ class Model(StrEnum):
     linear = "linear"
     kernel = "kernel"
     mlp = "mlp"
+    gsmll = "gsmll"
+
+
+class Loss(StrEnum):
+    squared = "squared"
+    logistic = "logistic"
+    sigmoid = "sigmoid"
+    squared_linear = "squared_linear"
+
+
+class Optimizer(StrEnum):
+    sgd = "sgd"
+    adam = "adam"
+    lbfgs = "lbfgs"
 
 
 class Empty(StrEnum):
@@ -40,6 +54,10 @@ EmptyCells = Annotated[Empty | None, Option(help="What an empty labels cell mean
 Split = Annotated[str | None, Option(metavar="NAME", help="Use the rows whose split column says NAME, or 'all'.")]
 Threshold = Annotated[float | None, Option(min=0, max=1, help="Tag at or above this probability.  [default: tuned]")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
+Labels = Annotated[Path | None, Option(help="A file with one label on each line, or Mulan's XML.")]
+Features = Annotated[str, Option(help="auto, raw, or a pretrained encoder's name.")]
+StepSize = Annotated[float | None, Option(help="GS-MLL's step size.  [default: tuned]")]
+WeightDecay = Annotated[float | None, Option(help="GS-MLL's L2 penalty.  [default: tuned]")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 
 
@@ -54,14 +72,21 @@ def fit(
             metavar="SOURCE=HOW", help="How a source errs: trusted, misses, extras, both, or miss:0.5,false_alarm:0."
         ),
     ] = None,
-    labels: Annotated[Path | None, Option(help="A file with one label on each line, or Mulan's XML.")] = None,
+    labels: Labels = None,
     empty: EmptyCells = None,
     split: Split = None,
     column: Annotated[list[str] | None, Option(metavar="NAME", help="A column to use as a feature; repeat it.")] = None,
     model: Annotated[Model, Option(case_sensitive=False, help="auto tries several and blends them.")] = Model.auto,
-    features: Annotated[str, Option(help="auto, raw, or a pretrained encoder's name.")] = "auto",
+    features: Features = "auto",
     c: Annotated[float | None, Option("--C", "-C", help="Inverse strength of the penalty.  [default: tuned]")] = None,
     rank: Annotated[int | None, Option(min=1, help="Share a label space of this size.")] = None,
+    loss: Annotated[Loss | None, Option(help="GS-MLL's loss on each label.  [default: squared]")] = None,
+    hidden: Annotated[list[int] | None, Option(metavar="WIDTH", help="A hidden layer of GS-MLL; repeat it.")] = None,
+    dropout: Annotated[float | None, Option(help="GS-MLL's share of hidden units dropped.  [default: 0]")] = None,
+    optimizer: Annotated[Optimizer | None, Option(help="GS-MLL's optimiser.  [default: sgd]")] = None,
+    epochs: Annotated[int | None, Option(help="GS-MLL's passes over the items.  [default: 100]")] = None,
+    step_size: StepSize = None,
+    weight_decay: WeightDecay = None,
     threshold: Threshold = None,
     seed: Seed = 0,
     device: Device = "auto",
@@ -72,15 +97,11 @@ def fit(
     from anyof.data.loading import Reading
 
     how = Reading(columns=column or None, empty=empty.value if empty else "note", split=split, usual_split="train")
-    settings: dict[str, object] = {
-        "model": model.value,
-        "features": features,
-        "rank": rank,
-        "device": device,
-        "random_state": seed,
-    }
-    settings |= {"C": "auto" if c is None else c, "threshold": "auto" if threshold is None else threshold}
-    run(items, answers or [], output, labels, errors or [], how, settings, as_json)
+    settings: dict[str, object] = {"features": features, "threshold": threshold, "device": device, "random_state": seed}
+    settings |= {"C": c, "rank": rank, "hidden": hidden or None, "dropout": dropout, "epochs": epochs}
+    settings |= {"loss": loss and loss.value, "optimizer": optimizer and optimizer.value}
+    settings |= {"step_size": step_size, "weight_decay": weight_decay}
+    run(items, answers or [], output, labels, errors or [], how, model.value, settings, as_json)
 
 
 @app.command()
@@ -129,6 +150,34 @@ def demo(
     from anyof.cli.demo import run
 
     run(output, seed, as_json)
+
+
+@app.command()
+def study(
+    train: Annotated[Path | None, Argument(help="Fully labelled items.  [default: yeast, from OpenML]")] = None,
+    test: Annotated[Path | None, Argument(help="The test items.  [default: a part of TRAIN]")] = None,
+    output: Annotated[Path, Option("--output", "-o", help="A folder for the results.")] = Path("anyof-study"),
+    figures: Annotated[
+        list[str] | None, Option(metavar="N,N", help="Only these of Figures 2 to 6.  [default: the whole grid]")
+    ] = None,
+    seeds: Annotated[int, Option(help="Runs of each setting, with other groups and starting weights.")] = 10,
+    epochs: Annotated[int, Option(help="Passes over the training items.")] = 100,
+    step_size: StepSize = None,
+    weight_decay: WeightDecay = None,
+    loss: Annotated[Loss, Option(help="The loss on each label.")] = Loss.squared,
+    features: Features = "auto",
+    labels: Labels = None,
+    empty: EmptyCells = None,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Rerun the published GS-MLL study; it resumes if interrupted."""
+    from anyof.cli.study import run
+
+    settings: dict[str, object] = {"seeds": seeds, "epochs": epochs, "loss": loss.value, "device": device}
+    pace = {"step_size": step_size, "weight_decay": weight_decay}
+    settings |= {name: value for name, value in pace.items() if value is not None}
+    run((train, test), output, figures or [], labels, empty.value if empty else "note", features, settings, as_json)
 
 
 def _print_version(wanted: bool) -> None:

@@ -21,6 +21,7 @@ def run(
     labels: Path | None,
     errors: list[str],
     how: Reading,
+    model: str,
     settings: dict[str, Any],
     as_json: bool,
 ) -> None:
@@ -36,10 +37,11 @@ def run(
         )
     answers = _with_errors(dataset.answers, errors)
 
-    from anyof.estimators import Tagger  # Only now, so that a mistake in a file is reported at once.
+    # Only now, so that a mistake in a file is reported without waiting for PyTorch.
+    from anyof.cli.models import choices_of, make_estimator
 
     with working() as caught:
-        tagger = Tagger(**settings).fit(dataset.X, answers)
+        tagger = make_estimator(model, settings).fit(dataset.X, answers)
     tagger.save(output)
     notes = [f"Features: {'; '.join(tagger.featurizer_.summary)}."] if tagger.featurizer_ else []
     for warning in (record.message for record in caught):
@@ -50,12 +52,14 @@ def run(
     say(notes)
     if as_json:
         summary = {"output": str(output), "n_items": len(answers), "labels": answers.labels}
-        fitted = {"threshold": tagger.threshold_, "sources": tagger.sources_, "models": tagger.models_}
+        fitted = {"threshold": tagger.threshold_, "sources": tagger.sources_, "models": choices_of(tagger)}
         show_json(summary | fitted | {"notes": dataset.notes + notes})
         return
     if set(answers.errors.values()) != {"auto"}:
         show_table(tagger.sources_)
-    show_table(tagger.models_.dropna(axis=1, how="all").rename(columns={"log_likelihood": "held-out log-likelihood"}))
+    show_table(
+        choices_of(tagger).dropna(axis=1, how="all").rename(columns={"log_likelihood": "held-out log-likelihood"})
+    )
     say([f"Threshold: {tagger.threshold_:.3f}."])
     say([f"Saved a tagger of {counted(len(answers.labels), 'label')} to {output}."])
 

@@ -4,15 +4,16 @@ from pathlib import Path
 
 from anyof.data.loading import Reading
 from anyof.errors import InputError
-from anyof.estimators import Tagger, load
+from anyof.estimators import load
+from anyof.estimators.base import Estimator
 
 
-def open_tagger(path: Path, threshold: float | None, device: str) -> Tagger:
+def open_tagger(path: Path, threshold: float | None, device: str) -> Estimator:
     tagger = load(path).set_params(device=device)
     return tagger if threshold is None else tagger.set_params(threshold=threshold)
 
 
-def reading_for(tagger: Tagger) -> Reading:
+def reading_for(tagger: Estimator) -> Reading:
     """Read the columns that the tagger was trained on, and know its labels when they are met."""
     featurizer = tagger.featurizer_
     if featurizer is None:

@@ -18,6 +18,8 @@ class Dataset:
     X: Any
     answers: Answers | None
     notes: list[str] = field(default_factory=list)
+    # How many of the file's items belong to another split.
+    left_out: int = 0
 
     @classmethod
     def numbered(cls, X: Any, n_items: int, answers: Answers | None, notes: list[str]) -> Dataset:

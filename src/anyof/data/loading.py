@@ -127,7 +127,8 @@ def _from_table(
     answers, answer_notes = _answers(tables, sources, ids, how) if tables and len(table) else (None, [])
     labels = (how.labels or ()) if answers is None else answers.labels
     X, feature_notes = item_features(table, labels, how.columns)
-    return Dataset(ids, X, answers, list(dict.fromkeys([*table.notes, *notes, *feature_notes, *answer_notes])))
+    notes = list(dict.fromkeys([*table.notes, *notes, *feature_notes, *answer_notes]))
+    return Dataset(ids, X, answers, notes, len(left_out))
 
 
 def _answers(

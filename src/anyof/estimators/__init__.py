@@ -1,5 +1,7 @@
 """The estimators that users call, and their files."""
 
-from anyof.estimators.tagger import Tagger, load
+from anyof.estimators.gsmll import GSMLL
+from anyof.estimators.loading import load
+from anyof.estimators.tagger import Tagger
 
-__all__ = ["Tagger", "load"]
+__all__ = ["GSMLL", "Tagger", "load"]

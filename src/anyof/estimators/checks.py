@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
 import warnings
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -19,6 +17,7 @@ from anyof.learning.matrices import Floats
 from anyof.learning.rates import SourceRates
 from anyof.learning.task import chunks
 from anyof.learning.trainer import MODELS, Recipe
+from anyof.settings import check_count, is_auto, is_number
 
 # After this many yeses without one no, a source can only be listing what applies.
 _SURELY_YES_ONLY = 50
@@ -27,62 +26,43 @@ _SURELY_YES_ONLY = 50
 def checked_recipe(model: Any, C: Any, rank: Any, threshold: Any) -> Recipe:
     if not isinstance(model, torch.nn.Module) and not (isinstance(model, str) and model in MODELS):
         raise InputError(f"model is {quoted(model)}; expected one of {listed(MODELS)}, or a torch.nn.Module.")
-    if not _is_auto(C) and not (_is_number(C) and 1e-12 <= C <= 1e12):
+    if not is_auto(C) and not (is_number(C) and 1e-12 <= C <= 1e12):
         raise InputError(f"C is {quoted(C)}; expected 'auto' or a positive number, from 1e-12 to 1e12.")
-    if rank is not None and not (_is_number(rank) and isinstance(rank, Integral) and int(rank) > 0):
-        raise InputError(f"rank is {quoted(rank)}; expected None or a positive whole number.")
+    if rank is not None:
+        check_count("rank", rank)
     if rank is not None and isinstance(model, torch.nn.Module):
         raise InputError("rank applies to the built-in models. Put a bottleneck into your own module instead.")
     return Recipe(
-        model, None if _is_auto(C) else float(C), None if rank is None else int(rank), checked_threshold(threshold)
+        model, None if is_auto(C) else float(C), None if rank is None else int(rank), checked_threshold(threshold)
     )
 
 
 def checked_threshold(threshold: Any) -> float | None:
-    if not _is_auto(threshold) and not (_is_number(threshold) and 0 <= threshold <= 1):
+    if not is_auto(threshold) and not (is_number(threshold) and 0 <= threshold <= 1):
         raise InputError(f"threshold is {quoted(threshold)}; expected 'auto' or a probability from 0 to 1.")
-    return None if _is_auto(threshold) else float(threshold)
+    return None if is_auto(threshold) else float(threshold)
 
 
-def _is_auto(value: Any) -> bool:
-    return isinstance(value, str) and value == "auto"
+def checked_widths(hidden: Any) -> tuple[int, ...] | None:
+    if is_auto(hidden):
+        return None
+    widths = hidden if isinstance(hidden, list | tuple) else [hidden]
+    for width in widths:
+        check_count("A hidden layer's width", width)
+    return tuple(map(int, widths))
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
-
-
-def checked_device(device: Any) -> torch.device:
-    if _is_auto(device):
-        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+def checked_weights(given: Any, count: int, name: str = "sample_weight") -> Floats:
+    if given is None:
+        return np.ones(count, np.float32)
     try:
-        # The likelihood needs float64, which some accelerators lack.
-        return torch.zeros(1, dtype=torch.float64, device=torch.device(device)).device
-    except (RuntimeError, AssertionError, TypeError, ImportError) as error:
-        reason = str(error).splitlines()[0][:200]
-        raise InputError(f"device {quoted(device)} cannot be used ({reason}). Try 'auto' or 'cpu'.") from None
-
-
-def checked_rng(random_state: Any) -> np.random.Generator:
-    if isinstance(random_state, np.random.RandomState):
-        random_state = random_state.randint(2**31)
-    try:
-        return np.random.default_rng(random_state)
+        weights = np.asarray(given, np.float32)
     except (TypeError, ValueError):
-        raise InputError(f"The seed is {quoted(random_state)}; expected None or a whole number from 0.") from None
-
-
-def checked_weights(sample_weight: Any, n_items: int) -> Floats:
-    if sample_weight is None:
-        return np.ones(n_items, np.float32)
-    try:
-        weights = np.asarray(sample_weight, np.float32)
-    except (TypeError, ValueError):
-        raise InputError(f"sample_weight is {quoted(sample_weight)}; expected a number for each item.") from None
-    if weights.shape != (n_items,):
-        raise InputError(f"sample_weight has shape {weights.shape}; expected one weight for each of {n_items} items.")
+        raise InputError(f"{name} is {quoted(given)}; expected {count} numbers.") from None
+    if weights.shape != (count,):
+        raise InputError(f"{name} has shape {weights.shape}; expected {count} weights, one for each row.")
     if not (np.isfinite(weights) & (weights >= 0)).all() or not weights.any():
-        raise InputError("sample_weight must be finite and not negative, and not every weight may be zero.")
+        raise InputError(f"{name} must be finite and not negative, and not every weight may be zero.")
     return weights
 
 
@@ -121,7 +101,7 @@ def warn_of_gaps(answers: Answers, rates: SourceRates) -> None:
     spoken_of = np.bincount(answers.records.groups.indices, minlength=answers.shape[1]) > 0
     if silent := [label for label, spoken in zip(answers.labels, spoken_of, strict=True) if not spoken]:
         message = f"No answer speaks of {listed(silent)}; the tagger can only give them a typical base rate."
-        warnings.warn(message, AnyofWarning, stacklevel=3)
+        warnings.warn(message, AnyofWarning, stacklevel=4)
     found = [Evidence.of(answers[rows], rates).contradicted() for rows in chunks(*answers.shape)]
     if items := np.flatnonzero(np.concatenate(found)).tolist():
-        warnings.warn(ContradictionWarning(items), stacklevel=3)
+        warnings.warn(ContradictionWarning(items), stacklevel=4)

@@ -25,15 +25,15 @@ from anyof.data.features.text import Words
 from anyof.data.files import written_atomically
 from anyof.errors import ModelFileError, quoted
 from anyof.learning.bases import Frequent, Kernel, Topics
-from anyof.learning.blend import Blend, Member
+from anyof.learning.blend import Blend, Member, Trained
+from anyof.learning.gsmll.networks import Perceptron
 from anyof.learning.linear import Linear
 from anyof.learning.networks import Networks
-from anyof.learning.trainer import Trained
 
 FORMAT_VERSION = 1
 
 _FEATURE_PARTS = (Featurizer, Raw, Standardised, Weighted, Categories, Words, TextEncoder, ImageEncoder)
-_MODEL_PARTS = (Trained, Blend, Member, Kernel, Topics, Frequent, Linear, Networks)
+_MODEL_PARTS = (Trained, Blend, Member, Kernel, Topics, Frequent, Linear, Networks, Perceptron)
 _PARTS = {part.__name__: part for part in (*_FEATURE_PARTS, *_MODEL_PARTS)}
 
 Arrays = dict[str, NDArray[Any]]

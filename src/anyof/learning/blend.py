@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from anyof.learning.bases import Basis
+from anyof.learning.gsmll.networks import Perceptron
 from anyof.learning.linear import Linear
 from anyof.learning.matrices import Features, Floats, tensor
 from anyof.learning.networks import Networks
@@ -19,7 +21,7 @@ from anyof.learning.task import chunks
 class Member:
     name: str
     basis: Basis | None
-    model: Linear | Networks
+    model: Linear | Networks | Perceptron
 
     def logits(self, X: Features, device: torch.device) -> Tensor:
         return self.model.logits(X if self.basis is None else self.basis.transform(X, device), device)
@@ -55,3 +57,12 @@ class Blend:
         for rows in chunks(X.shape[0], max(self.n_labels, 256)):
             each = torch.stack([member.logits(X[rows], device) for member in self.members])
             yield rows, mixed(each, tensor(self.mix, device))
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`report` holds plain values that say how training went, in a form of the estimator's own."""
+
+    blend: Blend
+    threshold: float
+    report: dict[str, Any]

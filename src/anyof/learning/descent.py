@@ -6,13 +6,12 @@ from copy import deepcopy
 
 import numpy as np
 import torch
-from torch import Tensor
-from torch.optim.adam import adam
 
 from anyof.errors import InputError
 from anyof.learning.linear import base_rates
 from anyof.learning.matrices import Matrix, matrix, tensor
 from anyof.learning.networks import MLP, Custom, State
+from anyof.learning.optimisers import Adam
 from anyof.learning.task import Batch, Task
 from anyof.progress import track
 
@@ -41,14 +40,17 @@ def train_network(
         with torch.no_grad():
             network.biases.add_(tensor(base_rates(supervision).biases, device) - network(batches[0][0]).mean(dim=0))
         average, network = deepcopy(network), network.train()
-        optimiser = _Adam(network, None if C is None else 1 / (C * float(supervision.weights.sum())))
+        decay = _DECAY if C is None else 1 / (C * float(supervision.weights.sum()))
+        parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        optimiser = Adam(parameters, _STEP_SIZE, decay, decoupled=C is None)
         per_item = len(batches) / float(supervision.weights.sum())
         best_loss, best_epoch, best = math.inf, 0, None
         for epoch in track(range(n_epochs), "Epochs"):
             for index in rng.permutation(len(batches)):
                 X, batch = batches[index]
                 logits = network(X)
-                optimiser.step(logits, batch.loss(logits.detach())[1].mul_(per_item))
+                by_logit = batch.loss(logits.detach())[1].mul_(per_item)
+                optimiser.step(torch.autograd.grad(logits, parameters, by_logit, materialize_grads=True))
             _blend_into(average, network, max(_AVERAGING, 1 / (epoch + 1)))
             with torch.no_grad():
                 loss = sum(batch.loss(average(X))[0] for X, batch in checks) if checks else -epoch
@@ -74,25 +76,3 @@ def _mini_batches(task: Task, rng: np.random.Generator) -> list[tuple[Matrix, Ba
 def _blend_into(average: torch.nn.Module, network: torch.nn.Module, share: float) -> None:
     for kept, new in zip(average.state_dict().values(), network.state_dict().values(), strict=True):
         kept.copy_(kept.lerp(new, share) if kept.is_floating_point() else new)
-
-
-class _Adam:
-    """PyTorch's functional Adam. Its optimiser classes import the compiler, which takes over a second."""
-
-    def __init__(self, network: torch.nn.Module, penalty: float | None) -> None:
-        self._parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
-        self._moments = [(torch.zeros_like(p), torch.zeros_like(p), p.new_zeros(())) for p in self._parameters]
-        self._penalty = penalty
-
-    def step(self, logits: Tensor, by_logit: Tensor) -> None:
-        gradients = torch.autograd.grad(logits, self._parameters, by_logit, materialize_grads=True)
-        decay = _DECAY if self._penalty is None else self._penalty
-        with torch.no_grad():
-            for parameter, gradient, (mean, square, count) in zip(
-                self._parameters, gradients, self._moments, strict=True
-            ):
-                adam(
-                    [parameter], [gradient.to_dense().contiguous()], [mean], [square], [], [count],
-                    fused=True, amsgrad=False, maximize=False, lr=_STEP_SIZE, beta1=0.9, beta2=0.999, eps=1e-8,
-                    weight_decay=decay if parameter.ndim > 1 else 0.0, decoupled_weight_decay=self._penalty is None,
-                )  # fmt: skip

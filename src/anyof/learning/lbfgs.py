@@ -19,7 +19,14 @@ _MAX_BACKTRACKS = 20
 _SUFFICIENT_DECREASE = 1e-4
 
 
-def minimise(objective: Objective, start: Tensor, *, tolerance: float, max_steps: int) -> tuple[Tensor, bool]:
+def minimise(
+    objective: Objective,
+    start: Tensor,
+    *,
+    tolerance: float,
+    max_steps: int,
+    after_step: Callable[[Tensor], None] = lambda point: None,
+) -> tuple[Tensor, bool]:
     """The minimum, and whether it was reached: two steps in a row gained under `tolerance` of the value."""
     point, history = start, deque[tuple[Tensor, Tensor, float]](maxlen=_HISTORY)
     value, gradient, preconditioner = objective(point)
@@ -43,6 +50,7 @@ def minimise(objective: Objective, start: Tensor, *, tolerance: float, max_steps
             history.append((move, turn, curvature))
         small_gains = small_gains + 1 if value - new_value <= tolerance * abs(new_value) else 0
         point, value, gradient = new_point, new_value, new_gradient
+        after_step(point)
         if small_gains == 2:
             return point, True
     return point, False

@@ -41,6 +41,14 @@ class Dense:
     def times(self, weights: Tensor, dropout: float = 0) -> Tensor:
         return dropped(self._values, dropout) @ weights
 
+    def to_items(self, by_feature: Tensor) -> Tensor:
+        """From (rows, features) to (rows, items), without autograd."""
+        return _row_products(by_feature, self._values)
+
+    def to_features(self, by_item: Tensor) -> Tensor:
+        """From (rows, items) to (rows, features), without autograd."""
+        return _row_products(by_item, self._values.T)
+
     def transposed_times(self, rows: Tensor) -> Tensor:
         return self._values.T @ rows
 
@@ -49,6 +57,13 @@ class Dense:
 
     def dense(self) -> Tensor:
         return self._values
+
+
+def _row_products(a: Tensor, b: Tensor) -> Tensor:
+    """a @ b.T. On AMD processors oneDNN is twice as fast as MKL, where PyTorch sends plain products."""
+    if a.is_cpu and torch.backends.mkldnn.is_available():
+        return torch.ops.mkldnn._linear_pointwise(a, b, None, "none", [], "")
+    return a @ b.T
 
 
 class Sparse:
@@ -62,6 +77,12 @@ class Sparse:
     def times(self, weights: Tensor, dropout: float = 0) -> Tensor:
         product = _SparseProduct.apply(weights, dropped(self._by_row.values, dropout), self)  # type: ignore[no-untyped-call]
         return product if self._centre is None else product.sub_(self._centre @ weights)
+
+    def to_items(self, by_feature: Tensor) -> Tensor:
+        return self.times(by_feature.T).T.contiguous()
+
+    def to_features(self, by_item: Tensor) -> Tensor:
+        return self.transposed_times(by_item.T).T
 
     def transposed_times(self, rows: Tensor) -> Tensor:
         product = self._by_column.times(rows)

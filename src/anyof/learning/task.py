@@ -19,9 +19,13 @@ from anyof.learning.rates import SourceRates
 CELLS_PER_CHUNK = 2**21
 
 
+def rows_per_chunk(width: int) -> int:
+    return max(64, CELLS_PER_CHUNK // width)
+
+
 def chunks(n_items: int, width: int) -> list[slice]:
     """Runs of rows that are small enough to hold `width` numbers for each."""
-    size = max(64, CELLS_PER_CHUNK // width)
+    size = rows_per_chunk(width)
     return [slice(start, min(start + size, n_items)) for start in range(0, n_items, size)]
 
 

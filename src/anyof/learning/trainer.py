@@ -13,7 +13,7 @@ from torch import Tensor
 
 from anyof.evaluation.thresholds import best_f1_threshold
 from anyof.learning.bases import Basis, Frequent, Kernel, Topics
-from anyof.learning.blend import Blend, Member
+from anyof.learning.blend import Blend, Member, Trained
 from anyof.learning.candidates import Candidate, LinearCandidate, NetworkCandidate
 from anyof.learning.held_out import HeldOut
 from anyof.learning.linear import base_rates
@@ -44,13 +44,6 @@ class Recipe:
     C: float | None
     rank: int | None
     threshold: float | None
-
-
-@dataclass(frozen=True)
-class Trained:
-    blend: Blend
-    threshold: float
-    report: Report
 
 
 class _Entry(NamedTuple):

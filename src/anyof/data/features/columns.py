@@ -39,6 +39,9 @@ class Columns:
     def __len__(self) -> int:
         return int(self.numbers.shape[0])
 
+    def __getitem__(self, rows: NDArray[Any]) -> Columns:
+        return Columns(self.numbers[rows], self.names, {name: cells.iloc[rows] for name, cells in self.others.items()})
+
     @classmethod
     def of(cls, X: Any) -> Columns:
         if isinstance(X, Columns):

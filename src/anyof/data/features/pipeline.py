@@ -30,6 +30,7 @@ class Featurizer:
     names: list[str] | None
     scaler: Scaler | None
     encoders: dict[str, Encoder]
+    gain: float = 1.0
 
     @classmethod
     def fit_transform(cls, X: Any, features: str, labels: Collection[str], device: str) -> tuple[Featurizer, Numbers]:
@@ -74,7 +75,8 @@ class Featurizer:
         if holds_texts(X) and len(self.encoders) == 1:
             # A plain list has no name of its own, so it fits a tagger that was trained on any single column.
             columns = replace(columns, others=dict(zip(self.encoders, columns.others.values(), strict=True)))
-        return self._assemble(columns, device, {})
+        matrix = self._assemble(columns, device, {})
+        return matrix if self.gain == 1 else matrix * np.float32(self.gain)
 
     @property
     def columns(self) -> list[str] | None:
@@ -92,7 +94,7 @@ class Featurizer:
             numbers = columns.numbers if self.names is None else columns.numbers_named(self.names)
             if numbers.shape[1] != self.n_numbers:
                 raise InputError(
-                    f"X has {numbers.shape[1]} features, but Tagger is expecting {self.n_numbers} features as input."
+                    f"X has {numbers.shape[1]} features, but anyof is expecting {self.n_numbers} features as input."
                 )
             tabular.append(self.scaler.transform(numbers))
         for name, encoder in self.encoders.items():

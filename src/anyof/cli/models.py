@@ -1,0 +1,30 @@
+"""Which estimator `anyof fit --model` makes, and how its fit is summed up."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
+
+from anyof.errors import InputError
+from anyof.estimators import GSMLL, Tagger
+
+
+def make_estimator(model: str, given: dict[str, Any]) -> Tagger | GSMLL:
+    """`given` has None for the options that the user left out."""
+    estimator = GSMLL() if model == "gsmll" else Tagger(model)
+    settings = {name: value for name, value in given.items() if value is not None}
+    if foreign := [name for name in settings if name not in estimator.get_params()]:
+        raise InputError(f"--{foreign[0].replace('_', '-')} does not apply to --model {model}. Leave one of them out.")
+    return estimator.set_params(**settings)
+
+
+def choices_of(tagger: Tagger | GSMLL) -> pd.DataFrame:
+    """A row for each model that was tried."""
+    if isinstance(tagger, Tagger):
+        return tagger.models_
+    history = tagger.history_["loss"]
+    row = {"step_size": tagger.step_size_, "weight_decay": tagger.weight_decay_, "epochs": len(history)}
+    return pd.DataFrame(
+        [row | {"training_loss": history.iloc[-1] if len(history) else None}], pd.Index(["gsmll"], name="model")
+    )

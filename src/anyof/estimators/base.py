@@ -1,0 +1,173 @@
+"""What every estimator does alike: take items and answers in, predict, and save."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import ClassifierTags, Tags
+from torch import Tensor
+
+from anyof.answers import Answers, as_answers
+from anyof.data.features import Featurizer
+from anyof.data.features.columns import Columns
+from anyof.data.files import PathLike
+from anyof.errors import InputError, quoted
+from anyof.estimators import checks
+from anyof.estimators.model_file import write_model
+from anyof.learning.blend import Trained
+from anyof.learning.devices import checked_device
+from anyof.learning.matrices import Features, Floats
+from anyof.learning.rates import SourceRates
+from anyof.learning.task import Supervision, Task
+
+Auto = Literal["auto"]
+
+
+class Prepared(NamedTuple):
+    """The items that have answers and weight, ready to train on. `rows` are their places in X."""
+
+    task: Task
+    featurizer: Featurizer | None
+    rows: NDArray[np.intp]
+
+
+class Estimator(BaseEstimator):
+    """A subclass's `fit` goes from `_prepare` through its own training to `_adopt`."""
+
+    features: str
+    threshold: float | Auto
+    device: str | torch.device
+    random_state: int | None
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Each label's probability, as (items, labels)."""
+        features = self._features(X)
+        probabilities = np.empty((features.shape[0], len(self.classes_)), np.float32)
+        for rows, logits in self._logits(features):
+            probabilities[rows] = logits.sigmoid().cpu().numpy()
+        return probabilities
+
+    def predict(self, X: Any) -> NDArray[np.int64]:
+        """1 where the probability reaches `threshold_` and 0 elsewhere, as (items, labels)."""
+        return (self.predict_proba(X) >= self.threshold_).astype(np.int64)
+
+    def posterior(self, X: Any, y: Any) -> Floats:
+        """What is believed of each label after these answers, as (items, labels)."""
+        supervision, features = self._paired(X, y, None)
+        beliefs = np.empty(supervision.answers.shape, np.float32)
+        for rows, logits in self._logits(features):
+            beliefs[rows] = supervision.batch(rows).likelihood.posterior(logits).cpu().numpy()
+        return beliefs
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The mean log-likelihood of the answers, over the items that have any. Greater is better."""
+        supervision, features = self._paired(X, y, sample_weight)
+        if not (total := float(supervision.weights[supervision.answers.answered].sum())):
+            raise InputError("There are no answers to score against.")
+        return -sum(supervision.batch(rows).loss(logits)[0] for rows, logits in self._logits(features)) / total
+
+    @property
+    def threshold_(self) -> float:
+        self._check_fitted()
+        given = checks.checked_threshold(self.threshold)
+        return self._trained.threshold if given is None else given
+
+    @property
+    def feature_names_in_(self) -> NDArray[np.object_]:
+        self._check_fitted()
+        if self.featurizer_ is None or self.featurizer_.columns is None:
+            raise AttributeError("This estimator was fitted on features without names.")
+        return np.array(self.featurizer_.columns, object)
+
+    def save(self, path: PathLike) -> None:
+        """Write one file that holds the feature pipeline too. `anyof.load` opens it."""
+        self._check_fitted()
+        # The device belongs to the machine, and a generator has no place in a file.
+        settings = self.get_params(deep=False) | {"device": "auto"}
+        if not isinstance(self.random_state, int | np.integer):
+            settings["random_state"] = None
+        state = {
+            "labels": self.classes_.tolist(),
+            "featurizer": self.featurizer_,
+            "trained": self._trained,
+            "sources": self.sources_.reset_index().to_dict("list"),
+        }
+        write_model(Path(path), {"estimator": type(self).__name__, "settings": settings, "state": state})
+
+    def _prepare(self, X: Any, y: Any, sample_weight: Any) -> Prepared:
+        device = checked_device(self.device)
+        if not isinstance(self.features, str):
+            raise InputError(f"features is {quoted(self.features)}; expected 'auto', 'raw' or an encoder's name.")
+        columns = None if X is None else Columns.of(X)
+        answers = as_answers(y)
+        checks.check_same_items(len(answers if columns is None else columns), answers)
+        weights = checks.checked_weights(sample_weight, len(answers))
+        rows = np.flatnonzero(answers.answered & (weights > 0))
+        used = checks.trainable(answers[rows])
+        rates = SourceRates.declared(used)
+        checks.warn_of_gaps(answers, rates)
+
+        featurizer, features = None, np.zeros((len(answers), 0), np.float32)
+        if columns is not None:
+            featurizer, features = Featurizer.fit_transform(columns, self.features, answers.labels, str(device))
+        supervision = Supervision(used, rates, weights[rows], device)
+        return Prepared(Task(features if len(rows) == len(answers) else features[rows], supervision), featurizer, rows)
+
+    def _adopt(self, prepared: Prepared, trained: Trained) -> Self:
+        supervision = prepared.task.supervision
+        sources = {"source": list(supervision.answers.errors), **vars(supervision.rates)}
+        return self._become(supervision.answers.labels, prepared.featurizer, trained, sources)
+
+    def _become(
+        self, labels: list[str], featurizer: Featurizer | None, trained: Trained, sources: dict[str, Any]
+    ) -> Self:
+        """Take on a fitted state all at once, so that a fit that fails leaves the previous one whole."""
+        self.classes_ = np.array(labels, object)
+        self.featurizer_, self._trained = featurizer, trained
+        self.n_features_in_ = featurizer.n_numbers + len(featurizer.encoders) if featurizer else 0
+        self.sources_ = pd.DataFrame(sources).set_index("source")
+        return self
+
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "classes_"):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit, or use anyof.load.")
+
+    def _features(self, X: Any, n_items: int | None = None) -> Features:
+        self._check_fitted()
+        if X is None:
+            if n_items is None or self.featurizer_:
+                raise InputError("X is None; expected the items' features, in the form that fit was given.")
+            return np.zeros((n_items, 0), np.float32)
+        if self.featurizer_ is None:
+            return np.zeros((len(Columns.of(X)), 0), np.float32)
+        return self.featurizer_.transform(X, str(checked_device(self.device)))
+
+    def _logits(self, features: Features) -> Iterator[tuple[slice, Tensor]]:
+        return self._trained.blend.logits(features, checked_device(self.device))
+
+    def _paired(self, X: Any, y: Any, sample_weight: Any) -> tuple[Supervision, Features]:
+        self._check_fitted()
+        answers: Answers = as_answers(y, self.classes_.tolist())
+        features = self._features(X, len(answers))
+        checks.check_same_items(features.shape[0], answers)
+        weights = checks.checked_weights(sample_weight, len(answers))
+        device = checked_device(self.device)
+        return Supervision(answers, SourceRates.declared(answers), weights, device), features
+
+    def __sklearn_tags__(self) -> Tags:
+        # Not a classifier to scikit-learn, which would then stratify on y and pick one column of predict_proba.
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags = ClassifierTags(multi_class=False, multi_label=True)
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.target_tags.single_output = False
+        tags.input_tags.sparse = tags.input_tags.string = True
+        tags.input_tags.allow_nan = self.features != "raw"
+        return tags

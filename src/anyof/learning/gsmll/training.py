@@ -1,0 +1,119 @@
+"""Training a stack of networks on group answers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from anyof.learning.gsmll.groups import GroupLosses, Groups
+from anyof.learning.gsmll.losses import LOSSES
+from anyof.learning.gsmll.networks import Stack
+from anyof.learning.lbfgs import minimise
+from anyof.learning.matrices import Features, matrix, tensor
+from anyof.learning.optimisers import Adam, Momentum
+from anyof.learning.task import rows_per_chunk
+from anyof.progress import track
+
+OPTIMIZERS = ("sgd", "adam", "lbfgs")
+
+Watcher = Callable[[Stack], None]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the networks of a stack have in common. The seed gives their start, batches and dropout."""
+
+    hidden: tuple[int, ...]
+    seed: int
+    device: torch.device
+    loss: str = "squared"
+    optimizer: str = "sgd"
+    dropout: float = 0.0
+    epochs: int = 100
+    batch_size: int = 100
+
+
+class Pace(NamedTuple):
+    """What may differ between the networks of a stack, besides their answers."""
+
+    step_size: float
+    weight_decay: float
+
+
+class Examples:
+    """Features, with one set of answers for all networks or a set for each."""
+
+    def __init__(self, X: Features, sets: Sequence[Groups], plan: Plan) -> None:
+        self.X, self.plan, self.n_items = X, plan, X.shape[0]
+        self.losses = GroupLosses(sets, self.n_items, plan.device)
+
+    def mean_loss(self, stack: Stack, gradients: Stack | None = None) -> Tensor:
+        """Each network's group loss an item. Its gradients are added to `gradients`, if given."""
+        loss, total = LOSSES[self.plan.loss], stack.parameters[0].new_zeros(len(stack))
+        size = rows_per_chunk(len(stack) * max(part.shape[1] for part in stack.parameters))
+        for items, batch in self.losses.batches(np.arange(self.n_items), size):
+            X = matrix(self.X[items], self.plan.device)
+            signals = stack.signals(X)
+            total += batch.value(signals[-1], loss)
+            if gradients:
+                parts = stack.gradients(X, signals, batch.gradient(signals[-1], loss) / self.n_items)
+                for so_far, part in zip(gradients.parameters, parts, strict=True):
+                    so_far += part
+        return total / self.n_items
+
+
+@torch.inference_mode()
+def train_stack(examples: Examples, paces: Sequence[Pace], after_epoch: Watcher = lambda stack: None) -> Stack:
+    """A network for each pace, the same as it would be if trained alone. Only SGD takes more than one."""
+    plan, rng = examples.plan, np.random.default_rng(examples.plan.seed)
+    stack = Stack.fresh(examples.X, [*plan.hidden, examples.losses.n_labels], len(paces), rng, plan.device)
+    if plan.optimizer == "sgd":
+        step_sizes, decays = tensor(np.array(paces, np.float32).T[:, :, None, None], plan.device)
+        return _descend(stack, examples, Momentum(stack.parameters, step_sizes, decays), rng, after_epoch)
+    (pace,) = paces
+    if plan.optimizer == "adam":
+        return _descend(stack, examples, Adam(stack.parameters, *pace), rng, after_epoch)
+    return _solve(stack, examples, pace.weight_decay, after_epoch)
+
+
+def _descend(
+    stack: Stack, examples: Examples, optimiser: Momentum | Adam, rng: np.random.Generator, after_epoch: Watcher
+) -> Stack:
+    plan, loss = examples.plan, LOSSES[examples.plan.loss]
+    for _ in track(range(plan.epochs), "Epochs"):
+        for items, batch in examples.losses.batches(rng.permutation(examples.n_items), plan.batch_size):
+            draws = [rng.random((units, len(items))) >= plan.dropout for units in plan.hidden if plan.dropout]
+            kept = [tensor(draw / np.float32(1 - plan.dropout), plan.device) for draw in draws]
+            X = matrix(examples.X[items], plan.device)
+            signals = stack.signals(X, kept)
+            optimiser.step(stack.gradients(X, signals, batch.gradient(signals[-1], loss).div_(len(items)), kept))
+        after_epoch(stack)
+    return stack
+
+
+def _solve(start: Stack, examples: Examples, decay: float, after_epoch: Watcher) -> Stack:
+    """L-BFGS on all items at once. An epoch is one of its steps."""
+
+    def stack_at(point: Tensor) -> Stack:
+        parts = point.split([part.numel() for part in start.parameters])
+        return Stack([part.view_as(like) for part, like in zip(parts, start.parameters, strict=True)])
+
+    def objective(point: Tensor) -> tuple[float, Tensor, Callable[[], Tensor]]:
+        gradient = decay * point
+        value = examples.mean_loss(stack_at(point), stack_at(gradient)) + decay / 2 * point.square().sum()
+        return value.item(), gradient, lambda: point.new_ones(())
+
+    first = torch.cat([part.flatten() for part in start.parameters])
+    last, _ = minimise(
+        objective,
+        first,
+        tolerance=1e-7,
+        max_steps=examples.plan.epochs,
+        after_step=lambda at: after_epoch(stack_at(at)),
+    )
+    return stack_at(last)
