@@ -103,3 +103,10 @@ def test_error_rates_that_it_cannot_use_are_reported():
 def test_a_bad_setting_is_named(settings, message):
     with pytest.raises(InputError, match=message):
         quick(**settings).fit(X, Y)
+
+
+def test_many_rare_labels_do_not_collapse_to_no():
+    label = np.arange(600) % 150
+    features = np.eye(150)[label]
+    fitted = quick(step_size=1, weight_decay=1e-5, epochs=60).fit(features, features)
+    assert np.mean(fitted.predict_proba(features).argmax(axis=1) == label) > 0.3

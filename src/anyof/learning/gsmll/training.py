@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -20,6 +21,7 @@ from anyof.learning.task import rows_per_chunk
 from anyof.progress import track
 
 OPTIMIZERS = ("sgd", "adam", "lbfgs")
+_MOST_LABELS_AT_FIRST = 8
 
 Watcher = Callable[[Stack], None]
 
@@ -72,6 +74,8 @@ def train_stack(examples: Examples, paces: Sequence[Pace], after_epoch: Watcher 
     """A network for each pace, the same as it would be if trained alone. Only SGD takes more than one."""
     plan, rng = examples.plan, np.random.default_rng(examples.plan.seed)
     stack = Stack.fresh(examples.X, [*plan.hidden, examples.losses.n_labels], len(paces), rng, plan.device)
+    if plan.loss != "squared_linear":
+        stack.parameters[-1].add_(_first_logit(examples.losses.n_labels))
     if plan.optimizer == "sgd":
         step_sizes, decays = tensor(np.array(paces, np.float32).T[:, :, None, None], plan.device)
         return _descend(stack, examples, Momentum(stack.parameters, step_sizes, decays), rng, after_epoch)
@@ -79,6 +83,11 @@ def train_stack(examples: Examples, paces: Sequence[Pace], after_epoch: Watcher 
     if plan.optimizer == "adam":
         return _descend(stack, examples, Adam(stack.parameters, *pace), rng, after_epoch)
     return _solve(stack, examples, pace.weight_decay, after_epoch)
+
+
+def _first_logit(n_labels: int) -> float:
+    """Even odds, unless labels are many: their noes together would then drive every sigmoid into its flat end."""
+    return -math.log(max(1, n_labels / _MOST_LABELS_AT_FIRST - 1))
 
 
 def _descend(
