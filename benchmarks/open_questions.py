@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit, logit
+from scipy import special
 from sets import Split, load_split
 from sklearn.linear_model import LogisticRegression
 
@@ -15,7 +15,7 @@ from anyof.evaluation import evaluate
 from anyof.study import blind_groups, item_factors, published_groups
 
 # What the study chooses on yeast.
-PACE = {"step_size": 0.1, "weight_decay": 0.001}
+PACE = {"step_size": 1.0, "weight_decay": 0.001}
 
 
 def scores(split: Split, probabilities: np.ndarray, *names: str) -> dict[str, float]:
@@ -25,9 +25,9 @@ def scores(split: Split, probabilities: np.ndarray, *names: str) -> dict[str, fl
 
 def recalibrated(split: Split, model: GSMLL) -> np.ndarray:
     """Test outputs after one shift and scale of the logits, fitted to the true training labels. No ranking moves."""
-    train, test = (logit(model.predict_proba(X).clip(1e-6, 1 - 1e-6)) for X in (split.X_train, split.X_test))
+    train, test = (special.logit(model.predict_proba(X).clip(1e-6, 1 - 1e-6)) for X in (split.X_train, split.X_test))
     line = LogisticRegression().fit(train.reshape(-1, 1), split.Y_train.ravel())
-    return expit(line.coef_[0] * test + line.intercept_)
+    return special.expit(line.coef_[0] * test + line.intercept_)
 
 
 def with_single_labels(Y: np.ndarray, count: int, seed: int, *, keep_yeses: bool) -> Answers:
