@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from anyof.answers import Answers
-    from anyof.estimators import GSMLL, Tagger, load
+    from anyof.estimators import GSMLL, PMLC, Tagger, load
 
-__all__ = ["GSMLL", "Answers", "Tagger", "load"]
+__all__ = ["GSMLL", "PMLC", "Answers", "Tagger", "load"]
 
 # Names load on first use, so that `anyof --help` and `Answers` never wait for PyTorch.
-_HOMES = {"Answers": "answers", "GSMLL": "estimators", "Tagger": "estimators", "load": "estimators"}
+_HOMES = dict.fromkeys(__all__, "estimators") | {"Answers": "answers"}
 _SUBMODULES = ("data", "errors", "evaluation", "nn", "study")
 
 

@@ -17,6 +17,21 @@ class InputTypeError(InputError, TypeError):
     """Input of the wrong type altogether."""
 
 
+class UnplacedYesError(InputError):
+    """A yes on a group, given to a model that takes single cells only. `items` are the row positions concerned."""
+
+    def __init__(self, items: Collection[object]) -> None:
+        super().__init__(items)
+        self.items = items
+
+    def __str__(self) -> str:
+        return (
+            f"PMLC needs to know which label a yes is for, but on {counted(len(self.items), 'item')} "
+            f"({listed(self.items)}) a yes is on a group of labels. Use Tagger, which learns from such answers "
+            "(on the command line, leave out --model pmlc)."
+        )
+
+
 class ModelFileError(AnyofError, ValueError):
     """A model file that is damaged, foreign or from a newer release."""
 

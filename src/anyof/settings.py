@@ -23,6 +23,11 @@ def check_count(name: str, value: Any) -> None:
         raise InputError(f"{name} is {quoted(value)}; expected a positive whole number.")
 
 
+def check_range(name: str, value: Any, least: float, most: float) -> None:
+    if not (is_number(value) and least <= value <= most):
+        raise InputError(f"{name} is {quoted(value)}; expected a number from {least:,g} to {most:,g}.")
+
+
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not (isinstance(value, str) and value in choices):
         raise InputError(f"{name} is {quoted(value)}; expected one of {listed(choices)}.")

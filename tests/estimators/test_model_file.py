@@ -12,7 +12,7 @@ from safetensors.numpy import save_file
 from scipy import sparse
 from sklearn.base import clone
 
-from anyof import GSMLL, Answers, Tagger, load
+from anyof import GSMLL, PMLC, Answers, Tagger, load
 from anyof.errors import ModelFileError
 from anyof.estimators import model_file
 
@@ -71,6 +71,23 @@ def test_gsmll_comes_back_whole(settings, tmp_path):
     assert (copy.step_size_, copy.weight_decay_) == (fitted.step_size_, fitted.weight_decay_)
     assert (copy.history_.equals(fitted.history_), copy.search_.equals(fitted.search_)) == (True, True)
     assert_array_equal(clone(copy).fit(X, Y).predict(X), fitted.predict(X))
+
+
+@pytest.mark.parametrize(("kind", "kernel"), [("dense", "rbf"), ("texts", "linear")])
+def test_pmlc_comes_back_whole(kind, kernel, tmp_path):
+    X, answers = inputs(kind)
+    fitted = PMLC(3, noise=1, kernel=kernel, max_sweeps=5, random_state=0).fit(X, answers)
+    fitted.save(tmp_path / "pmlc")
+    copy = load(tmp_path / "pmlc")
+    assert_array_equal(copy.predict_proba(X), fitted.predict_proba(X))
+    assert_array_equal(copy.predict_std(X), fitted.predict_std(X))
+    assert_array_equal(copy.elbo_, fitted.elbo_)
+    assert (copy.settings_, copy.get_params()) == (fitted.settings_, fitted.get_params())
+    assert (copy.search_.equals(fitted.search_), copy.label_embeddings_.equals(fitted.label_embeddings_)) == (
+        True,
+        True,
+    )
+    assert copy.suspects(X, answers).equals(fitted.suspects(X, answers))
 
 
 def test_a_users_module_must_be_passed_back(tmp_path):

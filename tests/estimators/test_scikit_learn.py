@@ -7,7 +7,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from anyof import GSMLL, Answers, Tagger
+from anyof import GSMLL, PMLC, Answers, Tagger
 from anyof.errors import InputError
 from anyof.evaluation import evaluate, out_of_fold, scorer, stratified_folds
 
@@ -27,6 +27,10 @@ class AnyTagger(OnClasses, Tagger):
 
 
 class AnyGSMLL(OnClasses, GSMLL):
+    pass
+
+
+class AnyPMLC(OnClasses, PMLC):
     pass
 
 
@@ -54,6 +58,7 @@ EXEMPTIONS = {
         AnyTagger("linear", random_state=0),
         AnyTagger("linear", features="raw", C=1.0, threshold=0.5),
         AnyGSMLL(epochs=2, random_state=0),
+        AnyPMLC(3, rank=2, noise=1, max_sweeps=3, random_state=0),
     ],
     expected_failed_checks=lambda _: EXEMPTIONS,
 )

@@ -27,6 +27,17 @@ class Model(StrEnum):
     kernel = "kernel"
     mlp = "mlp"
     gsmll = "gsmll"
+    pmlc = "pmlc"
+
+
+class Kernel(StrEnum):
+    rbf = "rbf"
+    linear = "linear"
+
+
+class Form(StrEnum):
+    dense = "dense"
+    sparse = "sparse"
 
 
 class Loss(StrEnum):
@@ -87,6 +98,12 @@ def fit(
     epochs: Annotated[int | None, Option(help="GS-MLL's passes over the items.  [default: 100]")] = None,
     step_size: StepSize = None,
     weight_decay: WeightDecay = None,
+    b: Annotated[float | None, Option("--B", "-B", help="PMLC's experts: a yes weighs B.  [default: tuned]")] = None,
+    noise: Annotated[float | None, Option(help="PMLC's latent noise.  [default: tuned]")] = None,
+    kernel: Annotated[Kernel | None, Option(case_sensitive=False, help="PMLC's kernel.  [default: tuned]")] = None,
+    inducing: Annotated[int | None, Option(help="PMLC's inducing rows.  [default: up to 1,500]")] = None,
+    form: Annotated[Form | None, Option(help="PMLC's form of inference.  [default: by size]")] = None,
+    suspects: Annotated[Path | None, Option(help="With PMLC, list likely missing and wrong tags here.")] = None,
     threshold: Threshold = None,
     seed: Seed = 0,
     device: Device = "auto",
@@ -101,7 +118,9 @@ def fit(
     settings |= {"C": c, "rank": rank, "hidden": hidden or None, "dropout": dropout, "epochs": epochs}
     settings |= {"loss": loss and loss.value, "optimizer": optimizer and optimizer.value}
     settings |= {"step_size": step_size, "weight_decay": weight_decay}
-    run(items, answers or [], output, labels, errors or [], how, model.value, settings, as_json)
+    settings |= {"B": b, "noise": noise, "inducing": inducing}
+    settings |= {"kernel": kernel and kernel.value, "form": form and form.value}
+    run(items, answers or [], output, suspects, labels, errors or [], how, model.value, settings, as_json)
 
 
 @app.command()

@@ -25,7 +25,6 @@ from anyof.estimators.model_file import write_model
 from anyof.learning.blend import Trained
 from anyof.learning.devices import checked_device
 from anyof.learning.matrices import Features, Floats
-from anyof.learning.rates import SourceRates
 from anyof.learning.task import Supervision, Task
 
 Auto = Literal["auto"]
@@ -111,14 +110,12 @@ class Estimator(BaseEstimator):
         checks.check_same_items(len(answers if columns is None else columns), answers)
         weights = checks.checked_weights(sample_weight, len(answers))
         rows = np.flatnonzero(answers.answered & (weights > 0))
-        used = checks.trainable(answers[rows])
-        rates = SourceRates.declared(used)
-        checks.warn_of_gaps(answers, rates)
+        supervision = Supervision.declared(checks.trainable(answers[rows]), weights[rows], device)
+        checks.warn_of_gaps(answers, supervision.rates)
 
         featurizer, features = None, np.zeros((len(answers), 0), np.float32)
         if columns is not None:
             featurizer, features = Featurizer.fit_transform(columns, self.features, answers.labels, str(device))
-        supervision = Supervision(used, rates, weights[rows], device)
         return Prepared(Task(features if len(rows) == len(answers) else features[rows], supervision), featurizer, rows)
 
     def _adopt(self, prepared: Prepared, trained: Trained) -> Self:
@@ -140,6 +137,10 @@ class Estimator(BaseEstimator):
         if not hasattr(self, "classes_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit, or use anyof.load.")
 
+    def _reported(self, name: str) -> Any:
+        self._check_fitted()
+        return self._trained.report[name]
+
     def _features(self, X: Any, n_items: int | None = None) -> Features:
         self._check_fitted()
         if X is None:
@@ -160,7 +161,7 @@ class Estimator(BaseEstimator):
         checks.check_same_items(features.shape[0], answers)
         weights = checks.checked_weights(sample_weight, len(answers))
         device = checked_device(self.device)
-        return Supervision(answers, SourceRates.declared(answers), weights, device), features
+        return Supervision.declared(answers, weights, device), features
 
     def __sklearn_tags__(self) -> Tags:
         # Not a classifier to scikit-learn, which would then stratify on y and pick one column of predict_proba.

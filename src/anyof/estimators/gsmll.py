@@ -151,10 +151,6 @@ class GSMLL(Estimator):
         history = pd.DataFrame(self._reported("history"))
         return history.set_axis(pd.RangeIndex(1, len(history) + 1, name="epoch"))
 
-    def _reported(self, name: str) -> Any:
-        self._check_fitted()
-        return self._trained.report[name]
-
     def _check_settings(self) -> None:
         check_choice("loss", self.loss, LOSSES)
         check_choice("optimizer", self.optimizer, OPTIMIZERS)

@@ -8,13 +8,14 @@ from anyof.data.files import PathLike
 from anyof.errors import ModelFileError
 from anyof.estimators.gsmll import GSMLL
 from anyof.estimators.model_file import read_model
+from anyof.estimators.pmlc import PMLC
 from anyof.estimators.tagger import Tagger
 from anyof.learning.networks import Networks
 
-_ESTIMATORS: dict[str, type[Tagger | GSMLL]] = {"Tagger": Tagger, "GSMLL": GSMLL}
+_ESTIMATORS: dict[str, type[Tagger | GSMLL | PMLC]] = {"Tagger": Tagger, "GSMLL": GSMLL, "PMLC": PMLC}
 
 
-def load(path: PathLike, *, model: torch.nn.Module | None = None) -> Tagger | GSMLL:
+def load(path: PathLike, *, model: torch.nn.Module | None = None) -> Tagger | GSMLL | PMLC:
     """Open a saved tagger. One that was trained with your own module needs an instance of it as `model`."""
     content = read_model(Path(path), model)
     try:

@@ -29,11 +29,12 @@ from anyof.learning.blend import Blend, Member, Trained
 from anyof.learning.gsmll.networks import Perceptron
 from anyof.learning.linear import Linear
 from anyof.learning.networks import Networks
+from anyof.learning.pmlc.model import LatentModel, Process
 
 FORMAT_VERSION = 1
 
 _FEATURE_PARTS = (Featurizer, Raw, Standardised, Weighted, Categories, Words, TextEncoder, ImageEncoder)
-_MODEL_PARTS = (Trained, Blend, Member, Kernel, Topics, Frequent, Linear, Networks, Perceptron)
+_MODEL_PARTS = (Trained, Blend, Member, Kernel, Topics, Frequent, Linear, Networks, Perceptron, LatentModel, Process)
 _PARTS = {part.__name__: part for part in (*_FEATURE_PARTS, *_MODEL_PARTS)}
 
 Arrays = dict[str, NDArray[Any]]

@@ -73,7 +73,7 @@ class Tagger(Estimator):
         supervision = prepared.task.supervision
         # Beside a given C the size of the weights counts, as in scikit-learn. Otherwise only their ratios do.
         if recipe.C is None:
-            supervision = replace(supervision, weights=supervision.weights / supervision.weights.mean())
+            supervision = supervision.normalised()
         recipe = replace(
             recipe, model=deepcopy(recipe.model), rank=recipe.rank and min(recipe.rank, supervision.n_labels)
         )

@@ -15,6 +15,17 @@ from anyof.learning.task import chunks
 
 # The length of a row's topics, beside that of its own features.
 _TOPIC_LENGTH = 0.7
+_MOST_LANDMARKS, _FEWEST_LANDMARKS, _MOST_KERNEL_FEATURES = 1500, 200, 10**8
+
+
+def usual_landmarks(n_items: int) -> int:
+    """All the items of a small set; fewer as the features of all items would outgrow memory."""
+    return min(n_items, int(np.clip(_MOST_KERNEL_FEATURES // n_items, _FEWEST_LANDMARKS, _MOST_LANDMARKS)))
+
+
+def draw_landmarks(X: Features, rng: np.random.Generator, count: int | None = None) -> Features:
+    n_items = X.shape[0]
+    return X[rng.choice(n_items, min(count or usual_landmarks(n_items), n_items), replace=False)]
 
 
 @dataclass(frozen=True)
@@ -96,3 +107,7 @@ class Frequent:
 
 
 Basis = Kernel | Topics | Frequent
+
+
+def on_basis(basis: Basis | None, X: Features, device: torch.device) -> Features:
+    return X if basis is None else basis.transform(X, device)

@@ -9,22 +9,25 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from anyof.learning.bases import Basis
+from anyof.learning.bases import Basis, on_basis
 from anyof.learning.gsmll.networks import Perceptron
 from anyof.learning.linear import Linear
 from anyof.learning.matrices import Features, Floats, tensor
 from anyof.learning.networks import Networks
+from anyof.learning.pmlc.model import LatentModel
 from anyof.learning.task import chunks
+
+Model = Linear | Networks | Perceptron | LatentModel
 
 
 @dataclass(frozen=True)
 class Member:
     name: str
     basis: Basis | None
-    model: Linear | Networks | Perceptron
+    model: Model
 
     def logits(self, X: Features, device: torch.device) -> Tensor:
-        return self.model.logits(X if self.basis is None else self.basis.transform(X, device), device)
+        return self.model.logits(on_basis(self.basis, X, device), device)
 
 
 def mixed(logits: Tensor, mix: Tensor) -> Tensor:

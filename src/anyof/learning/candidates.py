@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from anyof.answers.records import Says
+from anyof.learning.blend import Model
 from anyof.learning.descent import train_network
 from anyof.learning.held_out import HeldOut
 from anyof.learning.linear import Linear, LinearFitter, Prior
@@ -36,7 +37,7 @@ class Candidate(Protocol):
     def try_out(self, held_out: HeldOut) -> Tensor:
         """Choose its settings, and return its out-of-fold logits."""
 
-    def finish(self) -> Linear | Networks:
+    def finish(self) -> Model:
         """The model to keep."""
 
 
@@ -95,15 +96,10 @@ def _pooling(task: Task) -> float:
 
 def _climb(best: _Trial, run: Callable[[float, list[Linear]], _Trial], held_out: HeldOut) -> _Trial:
     """Raise C while that helps; if the first raise does not, lower it while that helps."""
-
-    def score(trial: _Trial) -> float:
-        # Judged as it will be used, after calibration: a timid or a bold model may rank best.
-        return held_out.score(held_out.best_mix([trial.logits], tolerance=1e-4)[1])
-
-    best_score, factor = score(best), _C_FACTOR
+    best_score, factor = held_out.calibrated_score(best.logits), _C_FACTOR
     for move in track(range(_MOST_MOVES), "Penalties"):
         trial = run(best.C * factor, best.models)
-        if (trial_score := score(trial)) > best_score * (1 - _LEAST_GAIN):
+        if (trial_score := held_out.calibrated_score(trial.logits)) > best_score * (1 - _LEAST_GAIN):
             best, best_score = trial, trial_score
         elif move == 0:
             factor = 1 / _C_FACTOR

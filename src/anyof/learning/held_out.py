@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,10 +13,9 @@ from torch import Tensor
 
 from anyof.answers.records import Ints
 from anyof.evaluation.splits import assign_parts
-from anyof.learning.blend import log_count, mixed
-from anyof.learning.linear import Linear, base_rates
-from anyof.learning.matrices import Features, Floats
-from anyof.learning.networks import Networks
+from anyof.learning.blend import Model, log_count, mixed
+from anyof.learning.linear import base_rates
+from anyof.learning.matrices import Features, Floats, tensor
 from anyof.learning.task import Supervision, Task
 
 FEWEST_ITEMS = 10
@@ -55,25 +54,40 @@ class HeldOut:
         n_items = len(supervision)
         if n_items < FEWEST_ITEMS:
             return None
-        most = min(_MOST_ITEMS, max(FEWEST_ITEMS, _MOST_CELLS // supervision.n_labels))
+        most = _most_items(supervision)
         if n_items > min(most, _MOST_ITEMS_IN_FOLDS):
             share = min(0.2, most / n_items)
-            shares, n_folds = [share, 1 - share], 1
-        else:
-            n_folds = 5 if n_items < 2000 else 3
-            shares = [1 / n_folds] * n_folds
+            return cls.in_parts(supervision, [share, 1 - share], 1, rng)
+        n_folds = 5 if n_items < 2000 else 3
+        return cls.in_parts(supervision, [1 / n_folds] * n_folds, n_folds, rng)
+
+    @classmethod
+    def in_parts(cls, supervision: Supervision, shares: list[float], n_folds: int, rng: np.random.Generator) -> HeldOut:
+        """Cut the items into parts of these shares, and hold out each of the first `n_folds` in turn."""
         part = assign_parts(supervision.answers, shares, rng)
         rows = [(np.flatnonzero(part != fold), np.flatnonzero(part == fold)) for fold in range(n_folds)]
         folds = [Fold(train, held, supervision[train], supervision[held]) for train, held in rows]
         return cls(folds, supervision[np.concatenate([held for _, held in rows])])
 
+    def trimmed(self, enough: int) -> HeldOut:
+        """Only as many folds as hold out `enough` items; of a fold that is too large to score, a sample."""
+        sizes = np.cumsum([len(fold.held) for fold in self.folds])
+        n_folds = min(int(np.searchsorted(sizes, enough)) + 1, len(sizes))
+        stride = -(-sizes[n_folds - 1] // _most_items(self.supervision))
+        folds, places = [], []
+        for fold, end in zip(self.folds[:n_folds], sizes, strict=False):
+            kept = np.arange(0, len(fold.held), stride)
+            folds.append(replace(fold, held_rows=fold.held_rows[kept], held=fold.held[kept]))
+            places.append(end - len(fold.held) + kept)
+        return HeldOut(folds, self.supervision[np.concatenate(places)])
+
     @cached_property
     def frequency(self) -> Tensor:
         """The out-of-fold logits of label frequency alone."""
-        models = [base_rates(fold.train) for fold in self.folds]
-        return self.logits(models, np.zeros((len(self.folds[0].train) + len(self.folds[0].held_rows), 0), np.float32))
+        biases = [tensor(base_rates(fold.train).biases, self.supervision.device) for fold in self.folds]
+        return torch.cat([row.expand(len(fold.held), -1) for row, fold in zip(biases, self.folds, strict=True)])
 
-    def logits(self, models: Sequence[Linear | Networks], X: Features) -> Tensor:
+    def logits(self, models: Sequence[Model], X: Features) -> Tensor:
         """The out-of-fold logits of one model a fold."""
         pairs = zip(models, self.folds, strict=True)
         return torch.cat([model.logits(X[fold.held_rows], self.supervision.device) for model, fold in pairs])
@@ -81,6 +95,10 @@ class HeldOut:
     def score(self, logits: Tensor) -> float:
         """The mean log-likelihood."""
         return -self.supervision.loss(logits) / float(self.supervision.weights.sum())
+
+    def calibrated_score(self, logits: Tensor) -> float:
+        """A model is judged as it will be used, after calibration: a timid or a bold one may rank best."""
+        return self.score(self.best_mix([logits], tolerance=1e-4)[1])
 
     def best_mix(self, members: list[Tensor], tolerance: float = 1e-5) -> tuple[Floats, Tensor]:
         """The mix of these members and, last, label frequency; and the logits that it gives.
@@ -120,3 +138,7 @@ class HeldOut:
         best = minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": tolerance}).x
         mix = as_mix(logits.new_tensor(best))
         return mix.cpu().numpy(), mixed(logits, mix)
+
+
+def _most_items(supervision: Supervision) -> int:
+    return min(_MOST_ITEMS, max(FEWEST_ITEMS, _MOST_CELLS // supervision.n_labels))

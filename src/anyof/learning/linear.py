@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import softplus
 
 from anyof.errors import AnyofWarning, InputError
+from anyof.learning.cells import Cells
 from anyof.learning.lbfgs import minimise
 from anyof.learning.matrices import Features, Floats, matrix, tensor
 from anyof.learning.task import Supervision, Task
@@ -73,7 +75,24 @@ def base_rates(supervision: Supervision, pooling: float = 1.0) -> Linear:
     # About one label an item. From even odds, a "yes" on a long group would have no gradient at all.
     biases = np.full(supervision.n_labels, -np.log(supervision.n_labels), np.float32)
     start = Linear(no_features[0], np.zeros((0, supervision.n_labels), np.float32), None, biases)
-    return LinearFitter(Task(no_features, supervision)).fit(Prior(1.0, pooling), start, tolerance=1e-5)
+    prior = Prior(1.0, pooling)
+    if supervision.rates.are_zero and not supervision.cells.unplaced.any():
+        return replace(start, biases=_from_counts(supervision.cells, prior))
+    return LinearFitter(Task(no_features, supervision)).fit(prior, start, tolerance=1e-5)
+
+
+def _from_counts(cells: Cells, prior: Prior) -> Floats:
+    """Exact answers on single cells need only be counted, which spares the passes over items × labels."""
+    yeses, noes = torch.from_numpy(cells.counts())
+
+    def objective(biases: Tensor) -> tuple[float, Tensor, Callable[[], Tensor]]:
+        penalty, gradient = prior.of_biases(biases)
+        p, known = biases.sigmoid(), yeses + noes
+        loss = float(yeses @ softplus(-biases) + noes @ softplus(biases)) + penalty
+        return loss, gradient + known * p - yeses, lambda: 1 / (known * p * (1 - p) + prior.pooling + _BIAS_ANCHOR)
+
+    start = torch.from_numpy(cells.log_odds()).double()
+    return minimise(objective, start, tolerance=1e-7, max_steps=_MAX_STEPS)[0].float().numpy()
 
 
 class LinearFitter:

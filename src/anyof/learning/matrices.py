@@ -43,11 +43,11 @@ class Dense:
 
     def to_items(self, by_feature: Tensor) -> Tensor:
         """From (rows, features) to (rows, items), without autograd."""
-        return _row_products(by_feature, self._values)
+        return row_products(by_feature, self._values)
 
     def to_features(self, by_item: Tensor) -> Tensor:
         """From (rows, items) to (rows, features), without autograd."""
-        return _row_products(by_item, self._values.T)
+        return row_products(by_item, self._values.T)
 
     def transposed_times(self, rows: Tensor) -> Tensor:
         return self._values.T @ rows
@@ -55,11 +55,14 @@ class Dense:
     def squares_transposed_times(self, rows: Tensor) -> Tensor:
         return self._values.square().T @ rows
 
+    def column_squares(self) -> Tensor:
+        return torch.linalg.vector_norm(self._values, dim=0).square()
+
     def dense(self) -> Tensor:
         return self._values
 
 
-def _row_products(a: Tensor, b: Tensor) -> Tensor:
+def row_products(a: Tensor, b: Tensor) -> Tensor:
     """a @ b.T. On AMD processors oneDNN is twice as fast as MKL, where PyTorch sends plain products."""
     if a.is_cpu and torch.backends.mkldnn.is_available():
         return torch.ops.mkldnn._linear_pointwise(a, b, None, "none", [], "")
@@ -72,7 +75,7 @@ class Sparse:
     def __init__(self, X: sparse.csr_array, device: torch.device, centre: Floats | None = None) -> None:
         self._X, self._device = X, device
         self._centre = None if centre is None else tensor(centre, device)
-        self._by_row = _Rows.of(X, device)
+        self._by_row = SparseRows.of(X, device)
 
     def times(self, weights: Tensor, dropout: float = 0) -> Tensor:
         product = _SparseProduct.apply(weights, dropped(self._by_row.values, dropout), self)  # type: ignore[no-untyped-call]
@@ -92,28 +95,35 @@ class Sparse:
         """Ignores the centre, which is small beside the values; this only feeds a preconditioner."""
         return self._by_column._replace(values=self._by_column.values.square()).times(rows)
 
+    def column_squares(self) -> Tensor:
+        """Each column's sum of squares, about the centre."""
+        X, centre = self._X, 0 if self._centre is None else self._centre.cpu().numpy()
+        sums, squares = (np.bincount(X.indices, values, X.shape[1]) for values in (X.data, X.data**2))
+        about_centre = (squares - 2 * centre * sums + X.shape[0] * centre**2).clip(min=0)
+        return tensor(about_centre.astype(np.float32), self._device)
+
     def dense(self) -> Tensor:
         return tensor(self._X.toarray(), self._device)
 
     @cached_property
-    def _by_column(self) -> _Rows:
+    def _by_column(self) -> SparseRows:
         return self._places._replace(values=self._by_row.values[self._places.values])
 
     @cached_property
-    def _places(self) -> _Rows:
+    def _places(self) -> SparseRows:
         """The transpose, holding the place of each value in the original."""
         X = self._X
         places = sparse.csr_array((np.arange(X.nnz, dtype=X.indices.dtype), X.indices, X.indptr), X.shape)
-        return _Rows.of(places.tocsc(), self._device)
+        return SparseRows.of(places.tocsc(), self._device)
 
 
-class _Rows(NamedTuple):
+class SparseRows(NamedTuple):
     columns: Tensor
     starts: Tensor
     values: Tensor
 
     @classmethod
-    def of(cls, X: sparse.csr_array, device: torch.device) -> _Rows:
+    def of(cls, X: sparse.csr_array, device: torch.device) -> SparseRows:
         return cls(tensor(X.indices, device), tensor(X.indptr, device), tensor(X.data, device))
 
     def times(self, dense: Tensor) -> Tensor:

@@ -39,6 +39,10 @@ class SourceRates:
             basis.append("given" if isinstance(errors, Rates) else _BASIS.get(errors, "assumed"))
         return cls(rates[:, 0], rates[:, 1], basis)
 
+    @property
+    def are_zero(self) -> bool:
+        return not (self.miss.any() or self.false_alarm.any())
+
     def log_probabilities(self) -> NDArray[np.float64]:
         """log P(answer | truth), indexed by [source, answer, truth], with 0 for no and 1 for yes."""
         table = np.array([[1 - self.false_alarm, self.miss], [self.false_alarm, 1 - self.miss]])

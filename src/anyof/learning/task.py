@@ -11,6 +11,7 @@ from torch import Tensor
 
 from anyof.answers import Answers
 from anyof.answers.records import Ints
+from anyof.learning.cells import Cells
 from anyof.learning.likelihood import Likelihood
 from anyof.learning.matrices import Features, Floats, tensor
 from anyof.learning.rates import SourceRates
@@ -52,11 +53,20 @@ class Supervision:
     weights: Floats = field(repr=False)
     device: torch.device
 
+    @classmethod
+    def declared(cls, answers: Answers, weights: Floats, device: torch.device) -> Supervision:
+        """With the rates that follow from how the sources were declared."""
+        return cls(answers, SourceRates.declared(answers), weights, device)
+
     def __len__(self) -> int:
         return len(self.answers)
 
     def __getitem__(self, rows: Ints) -> Supervision:
         return replace(self, answers=self.answers[rows], weights=self.weights[rows])
+
+    def normalised(self) -> Supervision:
+        """With weights that average 1, so that only their ratios count."""
+        return replace(self, weights=self.weights / self.weights.mean())
 
     @property
     def n_labels(self) -> int:
@@ -71,6 +81,10 @@ class Supervision:
     def batches(self) -> list[Batch]:
         """All the items, in order, in as few batches as memory allows."""
         return [self.batch(rows) for rows in chunks(len(self), self.n_labels)]
+
+    @cached_property
+    def cells(self) -> Cells:
+        return Cells.of(self.answers, self.rates, self.weights)
 
     def loss(self, logits: Tensor) -> float:
         return sum(batch.loss(logits[batch.rows])[0] for batch in self.batches)

@@ -12,12 +12,14 @@ from scipy import sparse
 from torch import Tensor
 
 from anyof.evaluation.thresholds import best_f1_threshold
-from anyof.learning.bases import Basis, Frequent, Kernel, Topics
+from anyof.learning.bases import Basis, Frequent, Kernel, Topics, draw_landmarks, on_basis, usual_landmarks
 from anyof.learning.blend import Blend, Member, Trained
 from anyof.learning.candidates import Candidate, LinearCandidate, NetworkCandidate
 from anyof.learning.held_out import HeldOut
 from anyof.learning.linear import base_rates
-from anyof.learning.task import Task
+from anyof.learning.pmlc.fitting import Fitter
+from anyof.learning.pmlc.search import PMLCCandidate
+from anyof.learning.task import Supervision, Task
 from anyof.progress import track
 
 # For each model tried: its weight in the blend, its settings and its held-out log-likelihood.
@@ -26,12 +28,13 @@ Report = dict[str, dict[str, float]]
 FREQUENCY = "label frequency"
 MODELS = ("auto", "linear", "kernel", "mlp")
 
-_MOST_LANDMARKS, _FEWEST_LANDMARKS, _MOST_KERNEL_FEATURES = 1500, 200, 10**8
 # Manhattan distances have no fast matrix product behind them.
 _MOST_MANHATTAN_TERMS = 4 * 10**9
 _N_TOPICS = 100
 _MOST_NETWORK_INPUTS = 4096
 _KNEE = 1.5
+# Fewer labels have too little to share.
+_FEWEST_LABELS_FOR_PMLC = 32
 # A member with less than this share of the weight is not worth refitting, storing and running.
 _LEAST_SHARE = 0.08
 
@@ -46,7 +49,7 @@ class Recipe:
     threshold: float | None
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
     name: str
     basis: Basis | None
     candidate: Candidate
@@ -60,12 +63,21 @@ def train(task: Task, recipe: Recipe, rng: np.random.Generator) -> Trained:
     entries = []
     for name in track(_line_up(task, recipe)[: None if held_out else 1], "Models"):
         basis = _basis(name, task, rng)
-        on_basis = task if basis is None else Task(basis.transform(task.X, supervision.device), supervision)
-        candidate = _candidate(name, on_basis, recipe, rng)
-        entries.append(_Entry(name, basis, candidate, candidate.try_out(held_out) if held_out else torch.empty(0)))
+        candidate = _candidate(name, Task(on_basis(basis, task.X, supervision.device), supervision), recipe, rng)
+        entries.append(Entry(name, basis, candidate, candidate.try_out(held_out) if held_out else torch.empty(0)))
+    return blended(entries, supervision, held_out, recipe.threshold, calibrated=recipe.C is None)
 
+
+def blended(
+    entries: list[Entry],
+    supervision: Supervision,
+    held_out: HeldOut | None,
+    threshold: float | None,
+    *,
+    calibrated: bool,
+) -> Trained:
+    """Mix the models that were tried, finish those worth keeping, and tune the threshold unless it is given."""
     kept, mix, logits = entries, np.array([1, 0, 0, 0], np.float32), entries[0].logits
-    calibrated = held_out is not None and recipe.C is None
     if held_out and calibrated:
         mix, logits = held_out.best_mix([entry.logits for entry in entries])
         weights = mix[: len(entries)]
@@ -73,18 +85,17 @@ def train(task: Task, recipe: Recipe, rng: np.random.Generator) -> Trained:
         if len(kept) < len(entries):
             mix, logits = held_out.best_mix([entry.logits for entry in kept])
     members = [Member(entry.name, entry.basis, entry.candidate.finish()) for entry in track(kept, "Refitting")]
-    if calibrated:
+    if held_out and calibrated:
         members.append(Member(FREQUENCY, None, base_rates(supervision)))
     blend = Blend(members, mix, supervision.n_labels)
 
-    threshold = 0.5 if recipe.threshold is None else recipe.threshold
-    if held_out and recipe.threshold is None:
+    if held_out and threshold is None:
         beliefs = held_out.supervision.posterior(logits).cpu().numpy()
         threshold = best_f1_threshold(logits.sigmoid().cpu().numpy(), beliefs, held_out.supervision.weights)
-    return Trained(blend, threshold, _report(entries, blend, held_out, logits))
+    return Trained(blend, 0.5 if threshold is None else threshold, _report(entries, blend, held_out, logits))
 
 
-def _report(entries: list[_Entry], blend: Blend, held_out: HeldOut | None, logits: Tensor) -> Report:
+def _report(entries: list[Entry], blend: Blend, held_out: HeldOut | None, logits: Tensor) -> Report:
     report = {entry.name: {"weight": 0.0, "C": entry.candidate.C or np.nan} for entry in entries}
     for member, weight in zip(blend.members, blend.mix.tolist(), strict=False):
         report.setdefault(member.name, {})["weight"] = weight
@@ -104,21 +115,18 @@ def _line_up(task: Task, recipe: Recipe) -> list[str]:
         return ["linear"]
     if recipe.model != "auto":
         return [recipe.model]
+    suits_pmlc = task.supervision.n_labels >= _FEWEST_LABELS_FOR_PMLC and not task.supervision.cells.unplaced.any()
+    last = ["mlp", *["pmlc"] * suits_pmlc]
     if sparse.issparse(task.X):
-        return ["topics" if n_features > 2 * _N_TOPICS else "kernel", "peaked", "mlp"]
-    manhattan_is_cheap = n_items * _n_landmarks(n_items) * n_features <= _MOST_MANHATTAN_TERMS
-    return ["peaked", "kernel", *["laplacian"] * manhattan_is_cheap, "mlp"]
-
-
-def _n_landmarks(n_items: int) -> int:
-    return min(n_items, int(np.clip(_MOST_KERNEL_FEATURES // n_items, _FEWEST_LANDMARKS, _MOST_LANDMARKS)))
+        return ["topics" if n_features > 2 * _N_TOPICS else "kernel", "peaked", *last]
+    manhattan_is_cheap = n_items * usual_landmarks(n_items) * n_features <= _MOST_MANHATTAN_TERMS
+    return ["peaked", "kernel", *["laplacian"] * manhattan_is_cheap, *last]
 
 
 def _basis(name: str, task: Task, rng: np.random.Generator) -> Basis | None:
     X, device = task.X, task.supervision.device
     if name in ("kernel", "laplacian"):
-        landmarks = X[rng.choice(X.shape[0], _n_landmarks(X.shape[0]), replace=False)]
-        return Kernel.fit(landmarks, device, manhattan=name == "laplacian")
+        return Kernel.fit(draw_landmarks(X, rng), device, manhattan=name == "laplacian")
     if name == "topics":
         return Topics.fit(X, _N_TOPICS, rng, device)
     if name == "mlp" and sparse.issparse(X) and X.shape[1] > _MOST_NETWORK_INPUTS:
@@ -130,4 +138,7 @@ def _candidate(name: str, task: Task, recipe: Recipe, rng: np.random.Generator) 
     if name in ("mlp", "custom"):
         module = None if isinstance(recipe.model, str) else recipe.model
         return NetworkCandidate(task, module=module, C=recipe.C, rank=recipe.rank, seed=int(rng.integers(2**31)))
+    if name == "pmlc":
+        given = {"rank": recipe.rank} if recipe.rank else {}
+        return PMLCCandidate(task, Fitter(task.supervision.device), given, searching=False)
     return LinearCandidate(task, C=recipe.C, rank=recipe.rank, knee=_KNEE if name == "peaked" else None)
