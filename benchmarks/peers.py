@@ -1,11 +1,13 @@
-"""What anyof is compared with. Each peer returns test scores and a threshold, and uses no anyof code."""
+"""What anyof is compared with. No peer uses any of anyof's code."""
 
 import numpy as np
 import torch
+from joblib import Parallel, delayed
 from scipy import sparse
 from sets import Groups
+from sklearn.decomposition import PCA
 from sklearn.feature_extraction.text import TfidfTransformer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import label_ranking_average_precision_score
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import StandardScaler
@@ -46,6 +48,26 @@ def tuned_logistic(X_train, Y, X_test):
     _, C, scores = max(trials, key=lambda trial: trial[0])
     f1 = [(truth[known] & (scores >= t)).sum() / (truth.sum() + (scores >= t).sum()) for t in THRESHOLDS]
     return one_model_a_label(X, Y, X_test, C), THRESHOLDS[np.argmax(f1)]
+
+
+def plst(X, Y, X_new, setting):
+    """Principal label space transformation (Tai and Lin 2012): ridge regression onto Y's principal components."""
+    rank, alpha = setting
+    labels = PCA(min(rank, *Y.shape), random_state=0).fit(Y)
+    return labels.inverse_transform(Ridge(alpha).fit(X, labels.transform(Y)).predict(X_new))
+
+
+def picked_on_a_fifth(method, settings, X_train, Y, X_test):
+    """Test scores with the setting that ranks a held-out fifth of the training items best."""
+    X, X_test = scaled(X_train, X_test)
+    train, held = next(KFold(5, shuffle=True, random_state=0).split(Y))
+    held = held[Y[held].any(axis=1)]
+
+    def lrap(setting):
+        return label_ranking_average_precision_score(Y[held], method(X[train], Y[train], X[held], setting))
+
+    values = Parallel(-1)(delayed(lrap)(setting) for setting in settings)
+    return method(X, Y, X_test, settings[np.argmax(values)])
 
 
 def plain_gsmll(X_train, groups: Groups, X_test, weight_decay):
