@@ -160,3 +160,9 @@ def test_a_bad_setting_is_named(setting):
 def test_an_unknown_label_has_no_relatives(tuned):
     with pytest.raises(InputError, match="no label 'x'"):
         tuned.related_labels("x")
+
+
+def test_a_rank_past_memory_is_refused():
+    features = sparse.eye_array(20, 10**7, format="csr")
+    with pytest.raises(InputError, match="rank is 30; expected at most 13"):
+        fixed(rank=30, features="raw").fit(features, Y[:20])

@@ -8,6 +8,7 @@ from typing import Any
 from torch import Tensor
 
 from anyof.learning.held_out import HeldOut
+from anyof.learning.linear import MAX_WEIGHTS
 from anyof.learning.pmlc.fitting import Fitter
 from anyof.learning.pmlc.inference import Settings
 from anyof.learning.pmlc.model import LatentModel
@@ -71,7 +72,12 @@ class PMLCCandidate:
             self.score(held_out, self._capped(before._replace(**steps)))
 
     def _capped(self, settings: Settings) -> Settings:
-        return settings._replace(rank=min(settings.rank, self._task.supervision.n_labels))
+        return settings._replace(rank=min(settings.rank, self._task.supervision.n_labels, most_rank(self._task)))
+
+
+def most_rank(task: Task) -> int:
+    """The items and the features each take a latent vector, and several copies of those must fit in memory."""
+    return max(1, MAX_WEIGHTS // max(task.X.shape))
 
 
 def _next_rung(ladder: Any, value: float, direction: int) -> Any:
