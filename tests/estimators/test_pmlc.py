@@ -166,3 +166,9 @@ def test_a_rank_past_memory_is_refused():
     features = sparse.eye_array(20, 10**7, format="csr")
     with pytest.raises(InputError, match="rank is 30; expected at most 13"):
         fixed(rank=30, features="raw").fit(features, Y[:20])
+
+
+def test_the_only_yes_of_a_label_is_not_called_wrong():
+    given = np.column_stack([Y[:200], np.arange(200) == 0])
+    found = fixed().fit(X[:200], given).suspects(X[:200], given, top=20)
+    assert "30" not in found.query("problem == 'wrong'")["label"].tolist()

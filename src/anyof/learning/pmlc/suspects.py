@@ -27,6 +27,8 @@ _N_FOLDS = 5
 _N_LABEL_PARTS = 5
 _ITEM_UPDATES = 3
 _ITEMS_TO_CALIBRATE = 3000
+# A label with fewer yeses is barely learned without the one in question, so all of them would look wrong.
+_FEWEST_YESES_TO_DOUBT = 10
 
 
 def find_suspects(task: Task, fitter: Fitter, settings: Settings, top: int, rng: np.random.Generator) -> pd.DataFrame:
@@ -49,13 +51,13 @@ def find_suspects(task: Task, fitter: Fitter, settings: Settings, top: int, rng:
     views = torch.cat([judged(model, fold.held_rows) for model, fold in zip(models, sample.folds, strict=False)], dim=1)
     mix = tensor(sample.best_mix(list(views))[0], device)
 
-    found = pd.DataFrame()
+    found, is_learned = pd.DataFrame(), tensor(cells.counts()[0] >= _FEWEST_YESES_TO_DOUBT, device)
     for model, fold in zip(models, held_out.folds, strict=True):
         frequency = tensor(base_rates(fold.train).biases, device)
         for rows in (fold.held_rows[part] for part in chunks(*fold.held.answers.shape)):
             members = torch.cat([judged(model, rows), frequency.expand(1, len(rows), -1)])
             logits, is_yes = mixed(members, mix), tensor(cells[rows].ones.toarray() > 0, device)
-            found = pd.concat([found, *_most_doubtful(logits, is_yes, rows, top)])
+            found = pd.concat([found, *_most_doubtful(logits, ~is_yes, is_yes & is_learned, rows, top)])
             found = found.sort_values(["problem", "doubt"], ascending=[True, False]).groupby("problem").head(top)
     return found.drop(columns="doubt").reset_index(drop=True)
 
@@ -75,8 +77,10 @@ def _from_other_labels(model: LatentModel, X: Features, cells: Cells, B: float, 
     return logits + tensor(model.offsets, device)
 
 
-def _most_doubtful(logits: Tensor, is_yes: Tensor, rows: np.ndarray, top: int) -> Iterator[pd.DataFrame]:
-    for problem, doubt, among in (("missing", logits, ~is_yes), ("wrong", -logits, is_yes)):
+def _most_doubtful(
+    logits: Tensor, absent: Tensor, present: Tensor, rows: np.ndarray, top: int
+) -> Iterator[pd.DataFrame]:
+    for problem, doubt, among in (("missing", logits, absent), ("wrong", -logits, present)):
         doubts, places = doubt.masked_fill(~among, -torch.inf).flatten().topk(min(top, int(among.sum())))
         item, label = np.divmod(places.cpu().numpy(), logits.shape[1])
         columns = {"probability": logits.take(places).sigmoid().cpu().numpy(), "doubt": doubts.cpu().numpy()}
