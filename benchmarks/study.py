@@ -12,12 +12,18 @@ FIGURE_3 = "--figures 3 --seeds 10 --epochs 100 --step-size 0.05 --weight-decay 
 
 def main(data: Path, scratch: Path) -> None:
     files = [data / "formats" / "yeast" / f"yeast-{part}.arff" for part in ("train", "test")]
-    stacked = run(*ANYOF, "study", *files, *FIGURE_3.split(), "-o", scratch)
-    last = pd.read_csv(scratch / "results.csv").query("epoch == 100")[["mse", "hamming_loss", "ranking_loss"]]
-    print(f"anyof study: {stacked.seconds:.1f} s, {stacked.gib:.2f} GiB, errors {last.mean().round(4).to_numpy()}")
+
+    def stacked(folder: Path) -> float:
+        result = run(*ANYOF, "study", *files, *FIGURE_3.split(), "-o", folder)
+        last = pd.read_csv(folder / "results.csv").query("epoch == 100")[["mse", "hamming_loss", "ranking_loss"]]
+        print(f"anyof study: {result.seconds:.1f} s, {result.gib:.2f} GiB, errors {last.mean().round(4).to_numpy()}")
+        return result.seconds
+
+    # Before and after, since a shared machine's speed drifts over the minutes that the plain loop takes.
+    before = stacked(scratch / "before")
     plain = run(sys.executable, Path(__file__).with_name("plain_study.py"), *files, 10)
     print(f"plain loop:  {plain.seconds:.1f} s, {plain.gib:.2f} GiB, errors {plain.output.strip()}")
-    print(f"{plain.seconds / stacked.seconds:.1f} times as fast")
+    print(f"{2 * plain.seconds / (before + stacked(scratch / 'after')):.1f} times as fast")
 
 
 if __name__ == "__main__":
