@@ -1,5 +1,10 @@
+import os
+
 import pytest
 from hypothesis import settings
+
+# The tests run side by side, where thread pools would fight over the cores. Set before NumPy and PyTorch load.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -3,9 +3,18 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from oracles import planted
 
 QUICK = "--figures 5 --seeds 1 --epochs 2 --step-size 0.1 --weight-decay 0.001"
+
+
+@pytest.fixture(autouse=True)
+def two_threads():
+    """So that stacks train side by side, as they do for users."""
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(1)
 
 
 @pytest.fixture(autouse=True)
