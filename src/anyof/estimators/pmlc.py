@@ -178,6 +178,7 @@ class PMLC(Estimator):
 
 
 def _usable(supervision: Supervision, rows: np.ndarray) -> Supervision:
+    supervision = supervision.normalised()
     if (unplaced := supervision.cells.unplaced).any():
         raise UnplacedYesError(rows[unplaced].tolist())
-    return supervision.normalised()
+    return supervision

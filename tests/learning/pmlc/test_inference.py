@@ -48,7 +48,7 @@ def test_the_bound_at_a_sure_logit_is_the_likelihood_from_enumerating_the_expert
     outcomes = (votes[0] * sum(votes) / B for votes in product([0, 1], repeat=B))
     expected = np.log(sum(chance for chance, outcome in zip(chances, outcomes, strict=True) if outcome == y))
 
-    weights, _ = Weights.both_ways(cells_of(np.array([[y]])), B, CPU)
+    weights = Weights.of(cells_of(np.array([[y]])), B, CPU)
     item, label = (Gaussians(torch.tensor([[mean]]), torch.zeros(1, 1)) for mean in (1.0, z))
     (curvature,) = FORMS[form](weights, item, label)
     assert weights.pull(label.mean).item() - curvature.cost() == pytest.approx(expected, rel=1e-5)
@@ -72,7 +72,7 @@ def test_each_form_equals_omega_spelled_out(form, of_items, monkeypatch):
     xi = np.sqrt(squares)
     omega, kappa = w * np.tanh(xi / 2) / (2 * xi), w * (np.nan_to_num(Y) - 0.5)
 
-    weights = Weights.both_ways(cells, 3, CPU)[not of_items]
+    weights = Weights.of(cells, 3, CPU, of_items=of_items)
     own, other, omega, kappa = (items, labels, omega, kappa) if of_items else (labels, items, omega.T, kappa.T)
     P, Q = own.mean.numpy(), other.mean.numpy()
     blocks = list(FORMS[form](weights, own, other))

@@ -11,11 +11,10 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
 import torch
-from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import pad
 
@@ -54,21 +53,17 @@ class Weights:
     of_items: bool
 
     @classmethod
-    def both_ways(cls, cells: Cells, B: float, device: torch.device) -> tuple[Weights, Weights]:
-        """For the items and for the labels. B experts must all agree on a yes, so it weighs B."""
+    def of(cls, cells: Cells, B: float, device: torch.device, *, of_items: bool = True) -> Weights:
+        """With a row for each item, or else for each label. B experts must all agree on a yes, so it weighs B."""
+        listed = SparseRows.of(cells.listed if of_items else cells.listed.T.tocsr(), device)
+        is_yes = listed.values > 0
+        listed = listed._replace(values=torch.where(is_yes, B * listed.values, -listed.values))
+        rows = torch.repeat_interleave(listed.starts.diff()).long()
+        rest, every = tensor(cells.rest, device), listed.values.new_ones(cells.shape[1])
+        own, other = (rest, every) if of_items else (every, rest)
+        return cls(listed, rows, is_yes, own, other, of_items)
 
-        def laid_out(signed: sparse.csr_array, own: np.ndarray, other: np.ndarray, of_items: bool) -> Weights:
-            listed = SparseRows.of(signed, device)
-            is_yes = listed.values > 0
-            listed = listed._replace(values=torch.where(is_yes, B * listed.values, -listed.values))
-            rows = torch.repeat_interleave(listed.starts.diff()).long()
-            return cls(listed, rows, is_yes, tensor(own, device), tensor(other, device), of_items)
-
-        every = np.ones(cells.shape[1], np.float32)
-        by_label = cells.listed.T.tocsr()
-        return laid_out(cells.listed, cells.rest, every, True), laid_out(by_label, every, cells.rest, False)
-
-    @property
+    @cached_property
     def displaced(self) -> Tensor:
         """The values of own_rest ⊗ other_rest on the listed cells."""
         return self.own_rest[self.rows] * self.other_rest[self.listed.columns]

@@ -66,7 +66,7 @@ def _offsets(model: LatentModel, X: Features, cells: Cells, device: torch.device
     wanted = tensor(cells.log_odds(), device)
     sample = slice(None, None, 1 + cells.shape[0] * cells.shape[1] // _MOST_CELLS_FOR_OFFSETS)
     items, labels = model.items(X[sample], device).mean, tensor(model.labels, device)
-    known, _ = Weights.both_ways(cells[sample], 1, device)
+    known = Weights.of(cells[sample], 1, device)
 
     def sums(rows: slice, offsets: Tensor) -> Tensor:
         # Where a label has no known cell, all items count alike.

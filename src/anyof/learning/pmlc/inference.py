@@ -36,7 +36,8 @@ class Inference:
     ) -> None:
         self._process, self._settings, self._form = process, settings, form
         self._X = matrix(X, device, process.centre)
-        self._by_item, self._by_label = Weights.both_ways(cells, settings.B, device)
+        self._by_item = Weights.of(cells, settings.B, device)
+        self._by_label = Weights.of(cells, settings.B, device, of_items=False)
         self.items, self.labels = _start(cells, settings, device)
 
         precision = self.labels.mean.new_tensor([1] * settings.rank + [_INTERCEPT_PRECISION])

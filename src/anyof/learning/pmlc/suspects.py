@@ -39,9 +39,7 @@ def find_suspects(task: Task, fitter: Fitter, settings: Settings, top: int, rng:
     """
     X, supervision, device = task.X, task.supervision, fitter.device
     held_out, cells = HeldOut.in_parts(supervision, [1 / _N_FOLDS] * _N_FOLDS, _N_FOLDS, rng), supervision.cells
-    models = [
-        fitter.fit(X[fold.train_rows], cells[fold.train_rows], settings)[0] for fold in track(held_out.folds, "Folds")
-    ]
+    models = [fitter.fit(X[fold.train_rows], fold.train.cells, settings)[0] for fold in track(held_out.folds, "Folds")]
 
     def judged(model: LatentModel, rows: np.ndarray) -> Tensor:
         informed = _from_other_labels(model, X[rows], cells[rows], settings.B, device)
@@ -69,7 +67,7 @@ def _from_other_labels(model: LatentModel, X: Features, cells: Cells, B: float, 
     logits = start.mean @ labels.mean.T
     part = np.arange(cells.shape[1]) % _N_LABEL_PARTS
     for hidden in (part == number for number in range(part.max() + 1) if part.any()):
-        weights, _ = Weights.both_ways(Cells(cells.listed[:, ~hidden], cells.rest, cells.unplaced), B, device)
+        weights = Weights.of(Cells(cells.listed[:, ~hidden], cells.rest, cells.unplaced), B, device)
         items, shown = start, Gaussians(labels.mean[~hidden], labels.variance[~hidden])
         for _ in range(_ITEM_UPDATES):
             items, _ = update_side(per_cell, weights, items, shown, prior)
