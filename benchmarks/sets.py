@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from anyof import Answers
@@ -67,3 +68,45 @@ class Groups:
         Y = np.full((len(self.members), self.n_labels), np.nan)
         Y[np.arange(len(Y))[:, None, None], self.members] = self.says[:, :, None]
         return Y
+
+
+def missed50(Y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each true label is dropped with probability 0.5."""
+    return Y * (rng.random(Y.shape) >= 0.5)
+
+
+def noisy(Y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A miss rate of 0.3, and a false-alarm rate of 0.3 × the share of ones."""
+    return (rng.random(Y.shape) < np.where(Y, 0.7, 0.3 * Y.mean())).astype(Y.dtype)
+
+
+@dataclass
+class Crowd:
+    """`table` has a row for each answer: item, annotator, label and answer."""
+
+    table: pd.DataFrame
+    items: pd.Index
+    labels: pd.Index
+    folder: Path
+
+    @classmethod
+    def load(cls, data: Path, name: str) -> "Crowd":
+        folder = data / "crowd" / name
+        table = pd.read_parquet(folder / "answers.parquet").astype({"item": str, "annotator": str})
+        return cls(table, pd.Index(table["item"].unique()), pd.Index(table["label"].unique()), folder)
+
+    def answers(self, table: pd.DataFrame | None = None) -> Answers:
+        table = self.table if table is None else table
+        return Answers.from_groups(
+            self.items.get_indexer(table["item"]),
+            [[label] for label in table["label"].tolist()],
+            table["answer"].to_numpy(bool),
+            labels=list(self.labels),
+            n_items=len(self.items),
+            source=table["annotator"].tolist(),
+        )
+
+    def gold(self) -> np.ndarray:
+        """1, 0, or NaN where the experts gave no label."""
+        gold = pd.read_csv(self.folder / "gold.csv", dtype={"item": str})
+        return gold.pivot(index="item", columns="label", values="truth").reindex(self.items)[self.labels].to_numpy()

@@ -8,6 +8,7 @@ from torch.autograd.function import once_differentiable
 
 from anyof.answers import Answers, as_answers
 from anyof.errors import InputError, quoted
+from anyof.learning.evidence import Evidence
 from anyof.learning.likelihood import Likelihood
 from anyof.learning.rates import SourceRates
 
@@ -49,13 +50,13 @@ def _prepared(logits: Tensor, answers: Answers) -> tuple[Tensor, Likelihood]:
         )
     # Half precision cannot hold a sum over many labels.
     logits = logits.to(torch.promote_types(logits.dtype, torch.float32))
-    return logits, Likelihood(answers, SourceRates.declared(answers), logits.device)
+    return logits, Likelihood(Evidence.of(answers, SourceRates.declared(answers)), logits.device)
 
 
 class _Loss(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, logits: Tensor, likelihood: Likelihood) -> Tensor:
-        losses, gradient = likelihood(logits)
+        losses, gradient, _ = likelihood(logits)
         ctx.save_for_backward(gradient)
         return losses.to(logits.dtype)
 

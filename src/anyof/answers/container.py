@@ -182,6 +182,27 @@ class Answers:
         """Whether each item has any answer."""
         return np.bincount(self._records.item, minlength=len(self)) > 0
 
+    @property
+    def trusted_items(self) -> Mask:
+        """Whether trusted sources answered each item as a whole: over half as many labels as any other source.
+
+        Spot checks do not count. They are often picked for being doubtful, so they are no fair sample.
+        """
+        records = self._records
+        labels_asked = records.sizes * (records.covering_checklist() < 0)
+        by_source = sparse.csr_array((labels_asked, (records.item, records.source)), (len(self), len(self._errors) + 1))
+        trusted = np.bincount(records.item, labels_asked * self.is_trusted[records.source], len(self))
+        return 2 * trusted > by_source.max(axis=1).toarray()
+
+    @property
+    def is_trusted(self) -> Mask:
+        """For each source."""
+        return np.array([errors == "trusted" for errors in self._errors.values()], bool)
+
+    def with_records(self, records: Records) -> Answers:
+        """Other settled records on the same items, labels and sources, for the layers above."""
+        return self._holding(records, self._errors)
+
     def counts(self) -> NDArray[np.int64]:
         """For each source, its number of "no" and of "yes" answers. A checklist has one a label shown."""
         records = self._records
@@ -197,8 +218,7 @@ class Answers:
         disagree, trusted sources decide, and otherwise the majority; a tie is unknown.
         """
         records = self._records
-        is_trusted = np.array([errors == "trusted" for errors in self._errors.values()], bool)
-        weight = np.where(is_trusted[records.source], len(records) + 1.0, 1.0)
+        weight = np.where(self.is_trusted[records.source], len(records) + 1.0, 1.0)
         yes = (records.sizes == 1) * (1.0 + (records.covering_checklist() >= 0))
         votes = weight * np.where(records.says == Says.YES, yes, -1.0)
         by_group = sparse.csr_array((votes, (records.item, records.group)), (len(self), records.groups.shape[0]))

@@ -84,6 +84,14 @@ class Records:
         entries = concatenated_ranges(self.groups.indptr[self.group], sizes)
         return np.repeat(np.arange(len(self)), sizes), self.groups.indices[entries]
 
+    def turns(self) -> tuple[Ints, Ints]:
+        """A turn is all that one source said of one item: each turn's last record, and each record's turn.
+
+        Needs settled records.
+        """
+        ends = _ends_run(self.item, self.source)
+        return np.flatnonzero(ends), np.cumsum(ends) - ends
+
     def places_of(self, items: Ints) -> tuple[Ints, Ints]:
         """Where the records of `items` are, and the place in `items` of each. Needs records sorted by item."""
         keys = items.astype(self.item.dtype)
@@ -112,6 +120,20 @@ class Records:
         # A checklist replaces what came before it, and already says any "no" that comes after it.
         superseded = (rest >= 0) & ((order < order[rest]) | (records.says == Says.NO))
         return records[is_last & ~superseded]
+
+    def as_checklists(self) -> Records:
+        """Settled records, with a checklist in place of a turn's separate answers on every label."""
+        last, turn = self.turns()
+        is_single, is_rest = self.sizes == 1, self.says == Says.REST_NO
+        is_whole = (np.bincount(turn, is_single, len(last)) == self.n_labels) & ~np.isin(np.arange(len(last)), turn[is_rest])
+        if not is_whole.any():
+            return self
+        return self[~(is_whole[turn] & is_single & (self.says == Says.NO))].under_checklists(self[last[is_whole]])
+
+    def under_checklists(self, turns: Records) -> Records:
+        """Settled records, in which the sources of `turns` said no to all other labels of those items."""
+        every_label = sparse.csr_array(np.ones((1, self.n_labels), bool))
+        return Records.chain([Records.of(turns.item, turns.source, 0, Says.REST_NO, every_label), self]).settled()
 
     def covering_checklist(self) -> Ints:
         """For each answer on one label, the REST_NO of its item and source that shows that label, or -1.

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
@@ -19,12 +21,16 @@ from anyof.answers import Answers, as_answers
 from anyof.data.features import Featurizer
 from anyof.data.features.columns import Columns
 from anyof.data.files import PathLike
-from anyof.errors import InputError, quoted
+from anyof.errors import ContradictionWarning, InputError, quoted
 from anyof.estimators import checks
 from anyof.estimators.model_file import write_model
 from anyof.learning.blend import Trained
 from anyof.learning.devices import checked_device
+from anyof.learning.evidence import Evidence
 from anyof.learning.matrices import Features, Floats
+from anyof.learning.sources.learner import RateLearner
+from anyof.learning.sources.profiles import Profiles
+from anyof.learning.sources.scope import Scope
 from anyof.learning.task import Supervision, Task
 
 Auto = Literal["auto"]
@@ -36,6 +42,7 @@ class Prepared(NamedTuple):
     task: Task
     featurizer: Featurizer | None
     rows: NDArray[np.intp]
+    learner: RateLearner | None
 
 
 class Estimator(BaseEstimator):
@@ -60,7 +67,7 @@ class Estimator(BaseEstimator):
 
     def posterior(self, X: Any, y: Any) -> Floats:
         """What is believed of each label after these answers, as (items, labels)."""
-        supervision, features = self._paired(X, y, None)
+        supervision, features = self._paired(X, y, None, correlated=True)
         beliefs = np.empty(supervision.answers.shape, np.float32)
         for rows, logits in self._logits(features):
             beliefs[rows] = supervision.batch(rows).likelihood.posterior(logits).cpu().numpy()
@@ -78,6 +85,21 @@ class Estimator(BaseEstimator):
         self._check_fitted()
         given = checks.checked_threshold(self.threshold)
         return self._trained.threshold if given is None else given
+
+    def threshold_for(self, *, precision: float | None = None, recall: float | None = None) -> float:
+        """The threshold at which tags had this precision, or this recall, out of fold. Give one of the two."""
+        self._check_fitted()
+        if self._trained.curve is None:
+            raise InputError(
+                "This tagger held no answers out, so it does not know its precision or recall. Fit it on 10 or more "
+                "answered items with features, and leave the threshold to be tuned."
+            )
+        return self._trained.curve.threshold_for(precision, recall)
+
+    @property
+    def label_rates_(self) -> pd.DataFrame:
+        self._check_fitted()
+        return self._sources.by_label(self.classes_.tolist())
 
     @property
     def feature_names_in_(self) -> NDArray[np.object_]:
@@ -97,40 +119,51 @@ class Estimator(BaseEstimator):
             "labels": self.classes_.tolist(),
             "featurizer": self.featurizer_,
             "trained": self._trained,
-            "sources": self.sources_.reset_index().to_dict("list"),
+            "sources": self._sources,
         }
         write_model(Path(path), {"estimator": type(self).__name__, "settings": settings, "state": state})
 
-    def _prepare(self, X: Any, y: Any, sample_weight: Any) -> Prepared:
+    def _prepare(self, X: Any, y: Any, sample_weight: Any, *, learns_rates: bool = True) -> Prepared:
         device = checked_device(self.device)
         if not isinstance(self.features, str):
             raise InputError(f"features is {quoted(self.features)}; expected 'auto', 'raw' or an encoder's name.")
         columns = None if X is None else Columns.of(X)
         answers = as_answers(y)
+        if learns_rates:
+            answers = answers.with_records(answers.records.as_checklists())
         checks.check_same_items(len(answers if columns is None else columns), answers)
         weights = checks.checked_weights(sample_weight, len(answers))
         rows = np.flatnonzero(answers.answered & (weights > 0))
         supervision = Supervision.declared(checks.trainable(answers[rows]), weights[rows], device)
-        checks.warn_of_gaps(answers, supervision.rates)
+        checks.warn_of_silent_labels(answers)
+        contradicted = Evidence.of(supervision.answers, supervision.rates).contradicted()
+        scope = learns_rates and Scope.of(supervision.answers, supervision.rates, contradicted.any(), X is not None)
+        learner = RateLearner(supervision, scope) if scope else None
+        if learner:
+            supervision = replace(supervision, rates=learner.rates)
+            contradicted[contradicted] = Evidence.of(supervision.answers[contradicted], learner.rates).contradicted()
+        if contradicted.any():
+            warnings.warn(ContradictionWarning(rows[contradicted].tolist()), stacklevel=3)
 
         featurizer, features = None, np.zeros((len(answers), 0), np.float32)
         if columns is not None:
             featurizer, features = Featurizer.fit_transform(columns, self.features, answers.labels, str(device))
-        return Prepared(Task(features if len(rows) == len(answers) else features[rows], supervision), featurizer, rows)
+        task = Task(features if len(rows) == len(answers) else features[rows], supervision)
+        return Prepared(task, featurizer, rows, learner)
 
     def _adopt(self, prepared: Prepared, trained: Trained) -> Self:
         supervision = prepared.task.supervision
-        sources = {"source": list(supervision.answers.errors), **vars(supervision.rates)}
+        sources = (
+            prepared.learner.profiles() if prepared.learner else Profiles.of(supervision.answers, supervision.rates)
+        )
         return self._become(supervision.answers.labels, prepared.featurizer, trained, sources)
 
-    def _become(
-        self, labels: list[str], featurizer: Featurizer | None, trained: Trained, sources: dict[str, Any]
-    ) -> Self:
+    def _become(self, labels: list[str], featurizer: Featurizer | None, trained: Trained, sources: Profiles) -> Self:
         """Take on a fitted state all at once, so that a fit that fails leaves the previous one whole."""
         self.classes_ = np.array(labels, object)
         self.featurizer_, self._trained = featurizer, trained
         self.n_features_in_ = featurizer.n_numbers + len(featurizer.encoders) if featurizer else 0
-        self.sources_ = pd.DataFrame(sources).set_index("source")
+        self._sources, self.sources_ = sources, sources.frame()
         return self
 
     def _check_fitted(self) -> None:
@@ -154,14 +187,16 @@ class Estimator(BaseEstimator):
     def _logits(self, features: Features) -> Iterator[tuple[slice, Tensor]]:
         return self._trained.blend.logits(features, checked_device(self.device))
 
-    def _paired(self, X: Any, y: Any, sample_weight: Any) -> tuple[Supervision, Features]:
+    def _paired(self, X: Any, y: Any, sample_weight: Any, *, correlated: bool = False) -> tuple[Supervision, Features]:
+        """Correlated errors make beliefs more cautious, but they give no likelihood to score by."""
         self._check_fitted()
         answers: Answers = as_answers(y, self.classes_.tolist())
         features = self._features(X, len(answers))
         checks.check_same_items(features.shape[0], answers)
         weights = checks.checked_weights(sample_weight, len(answers))
-        device = checked_device(self.device)
-        return Supervision.declared(answers, weights, device), features
+        rates = self._sources.rates_for(answers)
+        rates = rates if correlated else replace(rates, correlation=0.0)
+        return Supervision(answers, rates, weights, checked_device(self.device)), features
 
     def __sklearn_tags__(self) -> Tags:
         # Not a classifier to scikit-learn, which would then stratify on y and pick one column of predict_proba.

@@ -11,11 +11,9 @@ from scipy import sparse
 
 from anyof.answers import Answers
 from anyof.answers.records import Records, Says
-from anyof.errors import AnyofWarning, ContradictionWarning, InputError, listed, quoted
-from anyof.learning.evidence import Evidence
+from anyof.errors import AnyofWarning, InputError, listed, quoted
 from anyof.learning.matrices import Floats
 from anyof.learning.rates import SourceRates
-from anyof.learning.task import chunks
 from anyof.learning.trainer import MODELS, Recipe
 from anyof.settings import check_count, is_auto, is_number
 
@@ -81,12 +79,9 @@ def trainable(answers: Answers) -> Answers:
         raise InputError("There are no answers to learn from. Every cell is unknown, or every item has weight 0.")
     only_lists_tags = (noes == 0) & ((yeses >= _SURELY_YES_ONLY) | (noes.sum() == 0))
     only_lists_tags &= np.bincount(records.source, (records.sizes > 1) & (records.says == Says.YES), len(noes)) == 0
-    tagged = records[(only_lists_tags & (SourceRates.declared(answers).miss > 0))[records.source]]
+    tagged = records[(only_lists_tags & (SourceRates.declared(answers).table[:, 0, 0] > 0))[records.source]]
     if len(tagged):
-        every_label = sparse.csr_array(np.ones((1, records.n_labels), bool))
-        lists = Records.of(tagged.item, tagged.source, 0, Says.REST_NO, every_label)
-        joined = Records.chain([lists, records])
-        answers = Answers.from_records(joined, n_items=len(answers), labels=answers.labels, errors=answers.errors)
+        answers = answers.with_records(records.under_checklists(tagged))
     if not answers.counts()[:, 0].any():
         raise InputError(
             "Every answer is a yes, so the best tagger would put every label on every item. If these are the "
@@ -96,12 +91,8 @@ def trainable(answers: Answers) -> Answers:
     return answers
 
 
-def warn_of_gaps(answers: Answers, rates: SourceRates) -> None:
-    """Report labels that no answer speaks of, and exact answers that cannot all be true."""
+def warn_of_silent_labels(answers: Answers) -> None:
     spoken_of = np.bincount(answers.records.groups.indices, minlength=answers.shape[1]) > 0
     if silent := [label for label, spoken in zip(answers.labels, spoken_of, strict=True) if not spoken]:
         message = f"No answer speaks of {listed(silent)}; the tagger can only give them a typical base rate."
         warnings.warn(message, AnyofWarning, stacklevel=4)
-    found = [Evidence.of(answers[rows], rates).contradicted() for rows in chunks(*answers.shape)]
-    if items := np.flatnonzero(np.concatenate(found)).tolist():
-        warnings.warn(ContradictionWarning(items), stacklevel=4)

@@ -104,7 +104,7 @@ class GSMLL(Estimator):
         pace = checked_pace(self.step_size, self.weight_decay)
         threshold, rng = checks.checked_threshold(self.threshold), checked_rng(self.random_state)
         hidden = checks.checked_widths(self.hidden)
-        prepared = self._prepare(X, y, sample_weight)
+        prepared = self._prepare(X, y, sample_weight, learns_rates=False)
         if prepared.featurizer is None:
             raise InputError("GSMLL needs features. To merge answers without any, use Tagger.")
         featurizer, features = at_published_scale(prepared.featurizer, prepared.task.X)

@@ -96,7 +96,7 @@ class PMLC(Estimator):
         if prepared.featurizer is None:
             raise InputError("PMLC needs features. To merge answers without any, use Tagger.")
         task = Task(prepared.task.X, _usable(prepared.task.supervision, prepared.rows))
-        return self._adopt(prepared, train_pmlc(task, choices, self._fitter(), rng))
+        return self._adopt(prepared, train_pmlc(task, choices, self._fitter(), prepared.learner, rng))
 
     def predict_std(self, X: Any) -> Floats:
         """The standard deviation of each logit behind `predict_proba`, as (items, labels)."""

@@ -77,7 +77,7 @@ class Tagger(Estimator):
         recipe = replace(
             recipe, model=deepcopy(recipe.model), rank=recipe.rank and min(recipe.rank, supervision.n_labels)
         )
-        return self._adopt(prepared, train(Task(prepared.task.X, supervision), recipe, rng))
+        return self._adopt(prepared, train(Task(prepared.task.X, supervision), recipe, prepared.learner, rng))
 
     @property
     def models_(self) -> pd.DataFrame:

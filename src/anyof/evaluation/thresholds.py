@@ -1,32 +1,68 @@
 """Where to cut probabilities into tags."""
 
+from __future__ import annotations
+
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from anyof.errors import InputError
+from anyof.settings import check_range
+
 # Even in the logit, so that rare labels' small probabilities are resolved too.
-_CANDIDATES = expit(np.linspace(-8, 4, 601))
+_CANDIDATES = expit(np.linspace(-12, 8, 1001))
 _NEAR_BEST = 0.995
+# A precision that rests on fewer tags is luck.
+_FEWEST_TAGS = 10
 
 
-def best_f1_threshold(probabilities: NDArray[Any], beliefs: NDArray[Any], weights: NDArray[Any]) -> float:
-    """The threshold with the best expected micro-F1, when each cell is true with probability `beliefs`.
+@dataclass(frozen=True)
+class Curve:
+    """The true tags and all tags at a threshold of 0, and then at each candidate threshold."""
 
-    With complete labels that is plain F1. With unknown cells or groups the beliefs are the posterior,
-    so every answer counts for as much as it tells. `weights` has an entry for each item.
-    """
-    passed = np.searchsorted(_CANDIDATES, probabilities.ravel(), side="right")
+    hits: NDArray[np.float64]
+    tags: NDArray[np.float64]
 
-    def at_or_above(amounts: NDArray[Any]) -> NDArray[np.float64]:
-        return np.bincount(passed, amounts.ravel(), len(_CANDIDATES) + 1)[::-1].cumsum()[::-1].astype(float)
+    @classmethod
+    def of(cls, probabilities: NDArray[Any], beliefs: NDArray[Any], weights: NDArray[Any]) -> Curve:
+        """Each cell is true with probability `beliefs`. `weights` has an entry for each item.
 
-    hits = at_or_above(beliefs * weights[:, None])
-    tags = at_or_above(np.broadcast_to(weights[:, None], beliefs.shape))
-    if hits[0] < 0.5 * weights.min():
-        return 0.5
-    f1 = 2 * hits[1:] / (hits[0] + tags[1:])
-    # The very best point of a flat, noisy curve is luck; the middle of its top is steadier.
-    near_best = _CANDIDATES[f1 >= _NEAR_BEST * f1.max()]
-    return float(near_best[len(near_best) // 2])
+        With complete labels those are plain counts. With unknown cells, groups or errors the beliefs are the
+        posterior, so every answer counts for as much as it tells.
+        """
+        passed = np.searchsorted(_CANDIDATES, probabilities.ravel(), side="right")
+        by_item = weights[:, None] / weights.mean()
+
+        def at_or_above(amounts: NDArray[Any]) -> NDArray[np.float64]:
+            return np.bincount(passed, amounts.ravel(), len(_CANDIDATES) + 1)[::-1].cumsum()[::-1].astype(float)
+
+        return cls(at_or_above(beliefs * by_item), at_or_above(np.broadcast_to(by_item, beliefs.shape)))
+
+    def best_f1(self) -> float:
+        """The threshold with the best expected micro-F1."""
+        if self.hits[0] < 0.5:
+            return 0.5
+        f1 = 2 * self.hits[1:] / (self.hits[0] + self.tags[1:])
+        # The very best point of a flat, noisy curve is luck; the middle of its top is steadier.
+        near_best = _CANDIDATES[f1 >= _NEAR_BEST * f1.max()]
+        return float(near_best[len(near_best) // 2])
+
+    def threshold_for(self, precision: float | None, recall: float | None) -> float:
+        """The lowest threshold with this precision, or the highest with this recall."""
+        if (precision is None) == (recall is None):
+            raise InputError("Expected a precision or a recall, and not both: one threshold can hold only one of them.")
+        thresholds = np.append(0, _CANDIDATES)
+        if recall is not None:
+            check_range("recall", recall, 0, 1)
+            return float(thresholds[self.hits >= recall * self.hits[0]][-1])
+        check_range("precision", precision, 0, 1)
+        reached = np.where(self.tags >= min(_FEWEST_TAGS, self.tags[0]), self.hits / self.tags.clip(min=1e-9), 0)
+        if not (is_enough := reached >= precision - 1e-6).any():
+            raise InputError(
+                f"No threshold gave a precision of {precision:g} on held-out answers; the best was "
+                f"{np.floor(100 * reached.max()) / 100:g}. Ask for less, or train on more answers."
+            )
+        return float(thresholds[is_enough][0])

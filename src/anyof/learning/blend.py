@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from anyof.evaluation.thresholds import Curve
 from anyof.learning.bases import Basis, on_basis
 from anyof.learning.gsmll.networks import Perceptron
 from anyof.learning.linear import Linear
@@ -69,3 +70,4 @@ class Trained:
     blend: Blend
     threshold: float
     report: dict[str, Any]
+    curve: Curve | None = None  # out of fold

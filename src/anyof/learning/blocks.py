@@ -20,7 +20,7 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from anyof.answers.records import Ints
-from anyof.learning.evidence import Factors
+from anyof.learning.rates import Doubles
 
 # Blocks × atoms × bit sets in one pass, which bounds the memory of a pass at 32 MB.
 _STATES_PER_PASS = 2**22
@@ -32,15 +32,17 @@ class _Stack(NamedTuple):
     """Blocks with equally many groups, padded to equally many atoms."""
 
     blocks: Tensor  # (blocks,)
+    groups: Tensor  # (blocks, groups)
     factors: Tensor  # (blocks, groups, 2)
     atoms: Tensor  # (atoms, blocks)
     masks: Tensor  # (atoms, blocks, 1): each atom's groups as a bit set
 
 
 class Solution(NamedTuple):
-    """Each block's log-likelihood and, for each atom, its log prior and its posterior of being off and on."""
+    """Each block's log-likelihood, each group's posterior, and each atom's log prior and posterior, off and on."""
 
     log_likelihood: Tensor
+    groups_on: Tensor
     log_off: Tensor
     log_on: Tensor
     off: Tensor
@@ -51,7 +53,7 @@ class Blocks:
     """Groups arranged in blocks. A slot is one cell in one block; logits come and go by slot, in float64."""
 
     def __init__(
-        self, block: Ints, group_cells: sparse.csr_array, factors: Factors, item: Ints, device: torch.device
+        self, block: Ints, group_cells: sparse.csr_array, factors: Doubles, item: Ints, device: torch.device
     ) -> None:
         """`block`, `factors` and `item` have an entry for each row of `group_cells`."""
         _, first, block, sizes = np.unique(block, return_index=True, return_inverse=True, return_counts=True)
@@ -73,24 +75,24 @@ class Blocks:
         self.item = on_device(item[first]).long()
         self.slot_cell, self.slot_block = on_device(slots.col).long(), on_device(slots.row).long()
         self._slot_atom = on_device(slot_atom)
-        self._n_atoms = len(atom_keys)
+        self._n_atoms, self._n_groups = len(atom_keys), len(block)
         self._stacks = []
         for chosen in _stackable(sizes, n_atoms):
             rank = np.arange(n_atoms[chosen].max())[:, None]
             # Padding points one past the last atom, at an atom without labels, which is never on.
             atoms = np.where(rank < n_atoms[chosen], atom_starts[chosen] + rank, self._n_atoms)
             groups = by_block[group_starts[chosen, None] + np.arange(sizes[chosen[0]])]
-            self._stacks.append(_Stack(*map(on_device, (chosen, factors[groups], atoms, masks[atoms, None]))))
+            self._stacks.append(_Stack(*map(on_device, (chosen, groups, factors[groups], atoms, masks[atoms, None]))))
 
-    def posterior(self, logits: Tensor) -> tuple[Tensor, Tensor]:
-        """Each block's log-likelihood, and each slot's probability of being on given the block's answers."""
+    def posterior(self, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Each block's log-likelihood, and each slot's and group's probability of being on given its answers."""
         logits = logits.clamp(min=_LOWEST_LOGIT)
         solution = self._solve(logsigmoid(-logits))
         gain = solution.on / solution.log_on.exp()
-        return solution.log_likelihood, (gain[self._slot_atom] * logits.sigmoid()).clamp_(max=1)
+        return solution.log_likelihood, (gain[self._slot_atom] * logits.sigmoid()).clamp_(max=1), solution.groups_on
 
-    def messages(self, logits: Tensor) -> tuple[Tensor, Tensor]:
-        """Each block's log-likelihood, and what its answers add to each slot's logit."""
+    def messages(self, logits: Tensor) -> tuple[Solution, Tensor]:
+        """The blocks' solution, and what a block's answers add to the logit of each of its slots."""
         slot_off = logsigmoid(-logits.clamp(min=_LOWEST_LOGIT))
         solution = self._solve(slot_off)
         tiny = torch.finfo(torch.float64).tiny
@@ -98,12 +100,13 @@ class Blocks:
         off_to_on += solution.log_on - solution.log_off
         others_off = (solution.log_off[self._slot_atom] - slot_off).clamp_(max=0)
         others_on = (-others_off.expm1()).log()
-        return solution.log_likelihood, -torch.logaddexp(others_on, others_off + off_to_on[self._slot_atom])
+        return solution, -torch.logaddexp(others_on, others_off + off_to_on[self._slot_atom])
 
     def _solve(self, slot_off: Tensor) -> Solution:
         log_off = slot_off.new_zeros(self._n_atoms + 1).index_add_(0, self._slot_atom, slot_off)
         solution = Solution(
             slot_off.new_empty(len(self.item)),
+            slot_off.new_empty(self._n_groups),
             log_off,
             (-log_off.expm1()).log(),
             torch.empty_like(log_off),
@@ -143,3 +146,5 @@ def _solve_stack(stack: _Stack, solution: Solution) -> None:
         stays, moves = belief * (-log_odds[step]).sigmoid(), belief * log_odds[step].sigmoid()
         solution.off[stack.atoms[step]], solution.on[stack.atoms[step]] = stays.sum(1), moves.sum(1)
         belief = stays.scatter_add_(1, bit_sets | stack.masks[step], moves)
+    bits = bit_sets[:, None] >> torch.arange(stack.groups.shape[1], device=value.device) & 1
+    solution.groups_on[stack.groups] = belief @ bits.to(belief.dtype)

@@ -29,7 +29,8 @@ class Cells:
     def of(cls, answers: Answers, rates: SourceRates, weights: Floats) -> Cells:
         """Where answers on a cell disagree, the likelier side by their sources' rates decides."""
         evidence = Evidence.of(answers, rates)
-        members, by_group = evidence.group_cells, np.diff(evidence.group_factors)[:, 0]
+        incidence = evidence.incidence
+        members, by_group = incidence.group_cells, np.diff(evidence.group_factors)[:, 0]
         votes = _signs(np.diff(evidence.cell_factors)[:, 0] + np.minimum(by_group, 0) @ members)
 
         # A yes on a group can be placed once all its other labels are ruled out.
@@ -37,11 +38,11 @@ class Cells:
         votes[(votes == 0) & ((wanting & (members @ (votes == 0) == 1)) @ members > 0)] = 1
         unplaced = wanting & (members @ (votes > 0) == 0) & (members @ (votes == 0) > 0)
 
-        item, label = np.divmod(evidence.cells, evidence.n_labels)
+        item, label = np.divmod(incidence.cells, incidence.n_labels)
         starts = np.searchsorted(item, np.arange(len(answers) + 1)).astype(np.int32)
         listed = sparse.csr_array((votes * weights[item], label.astype(np.int32), starts), answers.shape)
-        rest = weights * (_signs(np.diff(evidence.rest)[:, 0]) < 0)
-        return cls(listed, rest, np.bincount(evidence.group_item[unplaced], minlength=len(rest)) > 0)
+        rest = weights * (_signs(np.diff(evidence.rest).mean(axis=(1, 2))) < 0)
+        return cls(listed, rest, np.bincount(incidence.group_item[unplaced], minlength=len(rest)) > 0)
 
     def __getitem__(self, rows: slice | Ints) -> Cells:
         return Cells(self.listed[rows], self.rest[rows], self.unplaced[rows])

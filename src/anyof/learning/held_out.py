@@ -81,6 +81,10 @@ class HeldOut:
             places.append(end - len(fold.held) + kept)
         return HeldOut(folds, self.supervision[np.concatenate(places)])
 
+    @property
+    def rows(self) -> Ints:
+        return np.concatenate([fold.held_rows for fold in self.folds])
+
     @cached_property
     def frequency(self) -> Tensor:
         """The out-of-fold logits of label frequency alone."""

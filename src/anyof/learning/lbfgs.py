@@ -25,9 +25,12 @@ def minimise(
     *,
     tolerance: float,
     max_steps: int,
+    least_gain: float = 0.0,
     after_step: Callable[[Tensor], None] = lambda point: None,
 ) -> tuple[Tensor, bool]:
-    """The minimum, and whether it was reached: two steps in a row gained under `tolerance` of the value."""
+    """The minimum, and whether it was reached: two steps in a row gained under `tolerance` of the value,
+    plus `least_gain`.
+    """
     point, history = start, deque[tuple[Tensor, Tensor, float]](maxlen=_HISTORY)
     value, gradient, preconditioner = objective(point)
     small_gains = 0
@@ -48,7 +51,7 @@ def minimise(
         move, turn = direction.mul_(length), new_gradient - gradient
         if (curvature := _dot(move, turn)) > 0:
             history.append((move, turn, curvature))
-        small_gains = small_gains + 1 if value - new_value <= tolerance * abs(new_value) else 0
+        small_gains = small_gains + 1 if value - new_value <= tolerance * abs(new_value) + least_gain else 0
         point, value, gradient = new_point, new_value, new_gradient
         after_step(point)
         if small_gains == 2:

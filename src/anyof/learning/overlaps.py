@@ -50,7 +50,7 @@ def _split(overlap: np.ndarray) -> Ints:
     return block
 
 
-def propagate(blocks: Blocks, logits: Tensor) -> tuple[Tensor, Tensor]:
+def propagate(blocks: Blocks, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """As `Blocks.posterior`, for blocks that share cells: damped belief propagation between them.
 
     The log-likelihoods add up to Bethe's approximation, whose gradient at convergence is still the
@@ -61,7 +61,7 @@ def propagate(blocks: Blocks, logits: Tensor) -> tuple[Tensor, Tensor]:
     beliefs = logits
     for _ in range(_MAX_SWEEPS):
         cavity = beliefs - messages
-        log_likelihood, proposed = blocks.messages(cavity)
+        solution, proposed = blocks.messages(cavity)
         messages = proposed.clamp(-_STRONGEST_MESSAGE, _STRONGEST_MESSAGE).lerp(messages, _DAMPING)
         previous = beliefs.sigmoid()
         beliefs = logits + logits.new_zeros(len(sharing)).index_add_(0, cell, messages)[cell]
@@ -69,4 +69,5 @@ def propagate(blocks: Blocks, logits: Tensor) -> tuple[Tensor, Tensor]:
             break
     as_one = (softplus(beliefs) - softplus(logits)) / sharing[cell]
     as_sent = softplus(cavity + messages) - softplus(cavity)
-    return log_likelihood.index_add(0, blocks.slot_block, as_one - as_sent), beliefs.sigmoid()
+    log_likelihood = solution.log_likelihood.index_add(0, blocks.slot_block, as_one - as_sent)
+    return log_likelihood, beliefs.sigmoid(), solution.groups_on

@@ -11,7 +11,9 @@ from torch import Tensor
 
 from anyof.answers import Answers
 from anyof.answers.records import Ints
+from anyof.evaluation.thresholds import Curve
 from anyof.learning.cells import Cells
+from anyof.learning.evidence import Evidence
 from anyof.learning.likelihood import Likelihood
 from anyof.learning.matrices import Features, Floats, tensor
 from anyof.learning.rates import SourceRates
@@ -38,7 +40,7 @@ class Batch:
 
     def loss(self, logits: Tensor) -> tuple[float, Tensor]:
         """The weighted sum of the items' losses, and its gradient by the logits."""
-        losses, gradient = self.likelihood(logits)
+        losses, gradient, _ = self.likelihood(logits)
         if self.weights is not None:
             losses, gradient = losses * self.weights, gradient.mul_(self.weights[:, None])
         return losses.sum().item(), gradient
@@ -74,7 +76,7 @@ class Supervision:
 
     def batch(self, rows: slice | Ints) -> Batch:
         weights = self.weights[rows]
-        likelihood = Likelihood(self.answers[rows], self.rates, self.device)
+        likelihood = Likelihood(Evidence.of(self.answers[rows], self.rates), self.device)
         return Batch(rows, likelihood, None if np.all(weights == 1) else tensor(weights, self.device))
 
     @cached_property
@@ -91,6 +93,9 @@ class Supervision:
 
     def posterior(self, logits: Tensor) -> Tensor:
         return torch.cat([batch.likelihood.posterior(logits[batch.rows]) for batch in self.batches])
+
+    def curve(self, logits: Tensor) -> Curve:
+        return Curve.of(logits.sigmoid().cpu().numpy(), self.posterior(logits).cpu().numpy(), self.weights)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -11,14 +11,15 @@ import torch
 from scipy import sparse
 from torch import Tensor
 
-from anyof.evaluation.thresholds import best_f1_threshold
 from anyof.learning.bases import Basis, Frequent, Kernel, Topics, draw_landmarks, on_basis, usual_landmarks
 from anyof.learning.blend import Blend, Member, Trained
 from anyof.learning.candidates import Candidate, LinearCandidate, NetworkCandidate
 from anyof.learning.held_out import HeldOut
 from anyof.learning.linear import base_rates
+from anyof.learning.matrices import Floats
 from anyof.learning.pmlc.fitting import Fitter
 from anyof.learning.pmlc.search import PMLCCandidate
+from anyof.learning.sources.learner import RateLearner
 from anyof.learning.task import Supervision, Task
 from anyof.progress import track
 
@@ -37,6 +38,8 @@ _KNEE = 1.5
 _FEWEST_LABELS_FOR_PMLC = 32
 # A member with less than this share of the weight is not worth refitting, storing and running.
 _LEAST_SHARE = 0.08
+# The mix that leaves one member's logits as they are.
+_ALONE = np.array([1, 0, 0, 0], np.float32)
 
 
 @dataclass(frozen=True)
@@ -56,16 +59,46 @@ class Entry(NamedTuple):
     logits: Tensor  # out of fold
 
 
+class Mixture(NamedTuple):
+    kept: list[Entry]
+    mix: Floats
+    logits: Tensor  # out of fold
+    held_out: HeldOut  # with the latest error rates
+
+
 @torch.inference_mode(False)
-def train(task: Task, recipe: Recipe, rng: np.random.Generator) -> Trained:
+def train(task: Task, recipe: Recipe, learner: RateLearner | None, rng: np.random.Generator) -> Trained:
     supervision = task.supervision
-    held_out = HeldOut.of(supervision, rng) if recipe.C is None or recipe.threshold is None else None
-    entries = []
+    if task.X.shape[1] == 0:
+        blend = Blend([Member(FREQUENCY, None, base_rates(supervision))], _ALONE, supervision.n_labels)
+        return Trained(blend, 0.5 if recipe.threshold is None else recipe.threshold, {FREQUENCY: {"weight": 1.0}})
+    calibrated = recipe.C is None or bool(learner and learner.needs_logits)
+    held_out = HeldOut.of(supervision, rng) if calibrated or recipe.threshold is None else None
+    entries = try_models(task, recipe, held_out, rng)
+    return blended(entries, supervision, held_out, recipe.threshold, learner, calibrated=calibrated)
+
+
+def try_models(task: Task, recipe: Recipe, held_out: HeldOut | None, rng: np.random.Generator) -> list[Entry]:
+    supervision, entries = task.supervision, []
     for name in track(_line_up(task, recipe)[: None if held_out else 1], "Models"):
         basis = _basis(name, task, rng)
         candidate = _candidate(name, Task(on_basis(basis, task.X, supervision.device), supervision), recipe, rng)
         entries.append(Entry(name, basis, candidate, candidate.try_out(held_out) if held_out else torch.empty(0)))
-    return blended(entries, supervision, held_out, recipe.threshold, calibrated=recipe.C is None)
+    return entries
+
+
+def best_blend(entries: list[Entry], held_out: HeldOut, learner: RateLearner | None) -> Mixture:
+    """The models worth keeping and their mix, fitted in turn with the error rates where those are learned."""
+    mix, logits = held_out.best_mix([entry.logits for entry in entries])
+    weights = mix[: len(entries)]
+    kept = list(compress(entries, weights >= _LEAST_SHARE * weights.sum()))
+    if learner:
+        # Only the held-out side takes the new rates: the mix makes up for the old ones that the models were given.
+        rates = learner.refit(held_out.rows, logits)
+        held_out = replace(held_out, supervision=replace(held_out.supervision, rates=rates))
+    if learner or len(kept) < len(entries):
+        mix, logits = held_out.best_mix([entry.logits for entry in kept])
+    return Mixture(kept, mix, logits, held_out)
 
 
 def blended(
@@ -73,26 +106,23 @@ def blended(
     supervision: Supervision,
     held_out: HeldOut | None,
     threshold: float | None,
+    learner: RateLearner | None,
     *,
     calibrated: bool,
 ) -> Trained:
     """Mix the models that were tried, finish those worth keeping, and tune the threshold unless it is given."""
-    kept, mix, logits = entries, np.array([1, 0, 0, 0], np.float32), entries[0].logits
+    kept, mix, logits = entries, _ALONE, entries[0].logits
     if held_out and calibrated:
-        mix, logits = held_out.best_mix([entry.logits for entry in entries])
-        weights = mix[: len(entries)]
-        kept = list(compress(entries, weights >= _LEAST_SHARE * weights.sum()))
-        if len(kept) < len(entries):
-            mix, logits = held_out.best_mix([entry.logits for entry in kept])
+        kept, mix, logits, held_out = best_blend(entries, held_out, learner)
     members = [Member(entry.name, entry.basis, entry.candidate.finish()) for entry in track(kept, "Refitting")]
     if held_out and calibrated:
         members.append(Member(FREQUENCY, None, base_rates(supervision)))
     blend = Blend(members, mix, supervision.n_labels)
 
-    if held_out and threshold is None:
-        beliefs = held_out.supervision.posterior(logits).cpu().numpy()
-        threshold = best_f1_threshold(logits.sigmoid().cpu().numpy(), beliefs, held_out.supervision.weights)
-    return Trained(blend, 0.5 if threshold is None else threshold, _report(entries, blend, held_out, logits))
+    curve = held_out.supervision.curve(logits) if held_out else None
+    if threshold is None:
+        threshold = curve.best_f1() if curve else 0.5
+    return Trained(blend, threshold, _report(entries, blend, held_out, logits), curve)
 
 
 def _report(entries: list[Entry], blend: Blend, held_out: HeldOut | None, logits: Tensor) -> Report:
@@ -111,7 +141,7 @@ def _line_up(task: Task, recipe: Recipe) -> list[str]:
     n_items, n_features = task.X.shape
     if isinstance(recipe.model, torch.nn.Module):
         return ["custom"]
-    if n_features == 0 or (recipe.model == "auto" and recipe.C is not None):
+    if recipe.model == "auto" and recipe.C is not None:
         return ["linear"]
     if recipe.model != "auto":
         return [recipe.model]

@@ -15,7 +15,7 @@ from anyof.data.features import Featurizer
 from anyof.data.features.numbers import Raw
 from anyof.errors import InputError
 from anyof.evaluation.splits import assign_parts
-from anyof.evaluation.thresholds import best_f1_threshold
+from anyof.evaluation.thresholds import Curve
 from anyof.learning.blend import Blend, Member, Trained
 from anyof.learning.gsmll.groups import Groups
 from anyof.learning.gsmll.networks import Perceptron, Stack
@@ -74,11 +74,12 @@ def fit_gsmll(
             raise InputError(f"Training diverged at the step size {pace.step_size:g}. Lower it, or leave it to 'auto'.")
 
     network = _network(train_stack(watched["loss"], [pace], record), plan)
+    curve = _curve(task, folds, pace) if folds and threshold is None else None
     if threshold is None:
-        threshold = _tuned_threshold(task, folds, pace) if folds else 0.5
+        threshold = curve.best_f1() if curve else 0.5
     blend = Blend([Member("gsmll", None, network)], np.array([1, 0, 0, 0], np.float32), task.supervision.n_labels)
     search = [[*tried_pace, loss] for tried_pace, loss in tried.items() if folds]
-    return Trained(blend, threshold, pace._asdict() | {"search": search, "history": history})
+    return Trained(blend, threshold, pace._asdict() | {"search": search, "history": history}, curve)
 
 
 def _folds(task: Task, groups: Groups, plan: Plan) -> Iterator[_Fold]:
@@ -100,7 +101,7 @@ def _network(stack: Stack, plan: Plan) -> Perceptron:
     return stack.network(0, linear_output=plan.loss == "squared_linear")
 
 
-def _tuned_threshold(task: Task, folds: list[_Fold], pace: Pace) -> float:
+def _curve(task: Task, folds: list[_Fold], pace: Pace) -> Curve:
     plan, held = folds[0].train.plan, task.supervision[np.concatenate([fold.held_rows for fold in folds])]
     logits = torch.cat([_network(train_stack(f.train, [pace]), plan).logits(f.held.X, plan.device) for f in folds])
-    return best_f1_threshold(logits.sigmoid().cpu().numpy(), held.posterior(logits).cpu().numpy(), held.weights)
+    return held.curve(logits)

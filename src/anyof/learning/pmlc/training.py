@@ -15,6 +15,7 @@ from anyof.learning.held_out import HeldOut
 from anyof.learning.pmlc.fitting import Fitter
 from anyof.learning.pmlc.inference import Settings
 from anyof.learning.pmlc.search import PMLCCandidate, most_rank
+from anyof.learning.sources.learner import RateLearner
 from anyof.learning.task import Task
 from anyof.learning.trainer import Entry, blended
 
@@ -40,7 +41,9 @@ class Choices:
 
 
 @torch.inference_mode(False)
-def train_pmlc(task: Task, choices: Choices, fitter: Fitter, rng: np.random.Generator) -> Trained:
+def train_pmlc(
+    task: Task, choices: Choices, fitter: Fitter, learner: RateLearner | None, rng: np.random.Generator
+) -> Trained:
     supervision, device = task.supervision, fitter.device
     _check_size(task, choices)
     # Only the calibration knows of error rates, and only it undoes the shrinking of logits by the sparse form.
@@ -57,7 +60,7 @@ def train_pmlc(task: Task, choices: Choices, fitter: Fitter, rng: np.random.Gene
         kernel = max(candidates, key=lambda name: candidates[name].score(held_out, candidates[name].settings))
     best = candidates[kernel]
     entry = Entry("pmlc", bases[kernel], best, best.try_out(held_out) if held_out else torch.empty(0))
-    trained = blended([entry], supervision, held_out, choices.threshold, calibrated=True)
+    trained = blended([entry], supervision, held_out, choices.threshold, learner, calibrated=True)
 
     search = [[name, *settings, score] for name in candidates for settings, score in candidates[name].scores.items()]
     chosen = {"kernel": kernel, **best.settings._asdict(), "elbo": best.trace, "form": best.form}
