@@ -221,9 +221,13 @@ class Answers:
         weight = np.where(self.is_trusted[records.source], len(records) + 1.0, 1.0)
         yes = (records.sizes == 1) * (1.0 + (records.covering_checklist() >= 0))
         votes = weight * np.where(records.says == Says.YES, yes, -1.0)
-        by_group = sparse.csr_array((votes, (records.item, records.group)), (len(self), records.groups.shape[0]))
-        tally = (by_group @ records.groups).toarray()
+        tally = self.per_cell(votes)
         return np.where(tally == 0, np.float32(np.nan), tally > 0)
+
+    def spoken_of(self) -> Mask:
+        """Whether any answer speaks of each single cell, as in `to_matrix`, whether or not the answers agree."""
+        records = self._records
+        return self.per_cell((records.sizes == 1) | (records.says != Says.YES)) > 0
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each stored statement: item, source, labels and answer ("yes", "no" or "rest: no")."""
@@ -255,6 +259,12 @@ class Answers:
             f"<Answers: {counted(len(self), 'item')}, {counted(len(self._labels), 'label')}, "
             f"{yeses:,} yes and {noes:,} no from {counted(len(self._errors), 'source')}>"
         )
+
+    def per_cell(self, values: NDArray[Any]) -> NDArray[np.float64]:
+        """For each cell, the sum of `values` over the records that speak of it."""
+        records = self._records
+        by_group = sparse.csr_array((values * 1.0, (records.item, records.group)), (len(self), records.groups.shape[0]))
+        return (by_group @ records.groups).toarray()
 
     def _holding(self, records: Records, errors: dict[str, Errors], n_items: int | None = None) -> Answers:
         new = object.__new__(type(self))

@@ -125,7 +125,9 @@ class Records:
         """Settled records, with a checklist in place of a turn's separate answers on every label."""
         last, turn = self.turns()
         is_single, is_rest = self.sizes == 1, self.says == Says.REST_NO
-        is_whole = (np.bincount(turn, is_single, len(last)) == self.n_labels) & ~np.isin(np.arange(len(last)), turn[is_rest])
+        is_whole = (np.bincount(turn, is_single, len(last)) == self.n_labels) & ~np.isin(
+            np.arange(len(last)), turn[is_rest]
+        )
         if not is_whole.any():
             return self
         return self[~(is_whole[turn] & is_single & (self.says == Says.NO))].under_checklists(self[last[is_whole]])

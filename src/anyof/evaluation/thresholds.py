@@ -41,23 +41,24 @@ class Curve:
 
         return cls(at_or_above(beliefs * by_item), at_or_above(np.broadcast_to(by_item, beliefs.shape)))
 
-    def best_f1(self) -> float:
-        """The threshold with the best expected micro-F1."""
+    def best_f1(self, *, keeping_count: bool = False) -> float:
+        """The threshold with the best expected micro-F1; of those as good, perhaps the one nearest the true count."""
         if self.hits[0] < 0.5:
             return 0.5
         f1 = 2 * self.hits[1:] / (self.hits[0] + self.tags[1:])
         # The very best point of a flat, noisy curve is luck; the middle of its top is steadier.
-        near_best = _CANDIDATES[f1 >= _NEAR_BEST * f1.max()]
-        return float(near_best[len(near_best) // 2])
+        near_best = np.flatnonzero(f1 >= _NEAR_BEST * f1.max())
+        chosen = np.abs(self.tags[1:][near_best] - self.hits[0]).argmin() if keeping_count else len(near_best) // 2
+        return float(_CANDIDATES[near_best[chosen]])
 
     def threshold_for(self, precision: float | None, recall: float | None) -> float:
         """The lowest threshold with this precision, or the highest with this recall."""
-        if (precision is None) == (recall is None):
-            raise InputError("Expected a precision or a recall, and not both: one threshold can hold only one of them.")
         thresholds = np.append(0, _CANDIDATES)
-        if recall is not None:
+        if recall is not None and precision is None:
             check_range("recall", recall, 0, 1)
             return float(thresholds[self.hits >= recall * self.hits[0]][-1])
+        if precision is None or recall is not None:
+            raise InputError("Expected a precision or a recall, and not both: one threshold can hold only one of them.")
         check_range("precision", precision, 0, 1)
         reached = np.where(self.tags >= min(_FEWEST_TAGS, self.tags[0]), self.hits / self.tags.clip(min=1e-9), 0)
         if not (is_enough := reached >= precision - 1e-6).any():
