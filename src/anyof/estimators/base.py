@@ -18,6 +18,7 @@ from sklearn.utils import ClassifierTags, Tags
 from torch import Tensor
 
 from anyof.answers import Answers, as_answers
+from anyof.answers.sources import ERROR_KINDS
 from anyof.data.features import Featurizer
 from anyof.data.features.columns import Columns
 from anyof.data.files import PathLike
@@ -43,6 +44,10 @@ class Prepared(NamedTuple):
     featurizer: Featurizer | None
     rows: NDArray[np.intp]
     learner: RateLearner | None
+
+    def sources(self) -> Profiles:
+        supervision = self.task.supervision
+        return self.learner.profiles() if self.learner else Profiles.of(supervision.answers, supervision.rates)
 
 
 class Estimator(BaseEstimator):
@@ -96,6 +101,13 @@ class Estimator(BaseEstimator):
             )
         return self._trained.curve.threshold_for(precision, recall)
 
+    def declared_as_in_fit(self, answers: Answers) -> Answers:
+        """The answers, in which undeclared sources err as the sources of the same name were declared to."""
+        self._check_fitted()
+        declared = dict(zip(self._sources.names, self._sources.declarations, strict=True))
+        kinds = {name: declared.get(name) for name, errors in answers.errors.items() if errors == "auto"}
+        return answers.with_errors({name: kind for name, kind in kinds.items() if kind in ERROR_KINDS})
+
     @property
     def label_rates_(self) -> pd.DataFrame:
         self._check_fitted()
@@ -137,10 +149,10 @@ class Estimator(BaseEstimator):
         supervision = Supervision.declared(checks.trainable(answers[rows]), weights[rows], device)
         checks.warn_of_silent_labels(answers)
         contradicted = Evidence.of(supervision.answers, supervision.rates).contradicted()
-        scope = learns_rates and Scope.of(supervision.answers, supervision.rates, contradicted.any(), X is not None)
+        scope = learns_rates and Scope.of(supervision.answers, supervision.rates, contradicted, X is not None)
         learner = RateLearner(supervision, scope) if scope else None
         if learner:
-            supervision = replace(supervision, rates=learner.rates)
+            supervision = supervision.with_rates(learner.rates)
             contradicted[contradicted] = Evidence.of(supervision.answers[contradicted], learner.rates).contradicted()
         if contradicted.any():
             warnings.warn(ContradictionWarning(rows[contradicted].tolist()), stacklevel=3)
@@ -152,11 +164,7 @@ class Estimator(BaseEstimator):
         return Prepared(task, featurizer, rows, learner)
 
     def _adopt(self, prepared: Prepared, trained: Trained) -> Self:
-        supervision = prepared.task.supervision
-        sources = (
-            prepared.learner.profiles() if prepared.learner else Profiles.of(supervision.answers, supervision.rates)
-        )
-        return self._become(supervision.answers.labels, prepared.featurizer, trained, sources)
+        return self._become(prepared.task.supervision.answers.labels, prepared.featurizer, trained, prepared.sources())
 
     def _become(self, labels: list[str], featurizer: Featurizer | None, trained: Trained, sources: Profiles) -> Self:
         """Take on a fitted state all at once, so that a fit that fails leaves the previous one whole."""

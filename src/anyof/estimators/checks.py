@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from scipy import sparse
 
 from anyof.answers import Answers
-from anyof.answers.records import Records, Says
+from anyof.answers.records import Says
 from anyof.errors import AnyofWarning, InputError, listed, quoted
 from anyof.learning.matrices import Floats
 from anyof.learning.rates import SourceRates

@@ -26,7 +26,7 @@ from anyof.data.files import written_atomically
 from anyof.errors import ModelFileError, quoted
 from anyof.evaluation.thresholds import Curve
 from anyof.learning.bases import Frequent, Kernel, Topics
-from anyof.learning.blend import Blend, Member, Trained
+from anyof.learning.blend import Blend, Correction, Member, Trained
 from anyof.learning.gsmll.networks import Perceptron
 from anyof.learning.linear import Linear
 from anyof.learning.networks import Networks
@@ -38,7 +38,7 @@ FORMAT_VERSION = 1
 
 _FEATURE_PARTS = (Featurizer, Raw, Standardised, Weighted, Categories, Words, TextEncoder, ImageEncoder)
 _MODEL_PARTS = (Trained, Blend, Member, Kernel, Topics, Frequent, Linear, Networks, Perceptron, LatentModel, Process)
-_PARTS = {part.__name__: part for part in (*_FEATURE_PARTS, *_MODEL_PARTS, Curve, Profiles, SourceRates)}
+_PARTS = {part.__name__: part for part in (*_FEATURE_PARTS, *_MODEL_PARTS, Correction, Curve, Profiles, SourceRates)}
 
 Arrays = dict[str, NDArray[Any]]
 

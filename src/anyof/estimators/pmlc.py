@@ -106,7 +106,7 @@ class PMLC(Estimator):
         for rows in chunks(len(deviations), max(blend.n_labels, 256)):
             expanded = on_basis(blend.members[0].basis, features[rows], device)
             deviations[rows] = self._latent.deviations(expanded, device).cpu().numpy()
-        return deviations * blend.mix[0]
+        return deviations * blend.mix[0] * (blend.correction.stretch if blend.correction else 1)
 
     def suspects(self, X: Any, y: Any, top: int = 100) -> pd.DataFrame:
         """The `top` tags most likely missing from these answers, then the `top` most likely wrong.

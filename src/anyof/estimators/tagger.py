@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 import torch
 
+from anyof.answers.records import Ints
 from anyof.estimators import checks
-from anyof.estimators.base import Auto, Estimator
-from anyof.learning.task import Task
-from anyof.learning.trainer import train
+from anyof.estimators.base import Auto, Estimator, Prepared
+from anyof.learning.cross_fitting import cross_fitted
+from anyof.learning.task import Supervision, Task
+from anyof.learning.trainer import Recipe, train
 from anyof.settings import checked_rng
+
+
+class CrossFit(NamedTuple):
+    rows: Ints
+    supervision: Supervision  # of those rows, with the error rates learned
+    logits: torch.Tensor
 
 
 class Tagger(Estimator):
@@ -42,7 +52,9 @@ class Tagger(Estimator):
     ----------
     classes_ : the labels' names, in the order of the output's columns
     threshold_ : the threshold in use
-    sources_ : a frame indexed by source, of miss, false_alarm and basis (how they were obtained)
+    sources_ : a frame indexed by source, of miss, false_alarm, basis (how they were obtained), their 95%
+        intervals, the source's numbers of answers and yeses, and at_chance (whether it tells nothing)
+    label_rates_ : the two rates for each source and label
     models_ : a frame indexed by the models tried, of weight, C and held-out log_likelihood
     """
 
@@ -67,20 +79,30 @@ class Tagger(Estimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """X is an array, a sparse matrix, a frame, a list of texts, or None; y is `Answers` or a matrix."""
-        recipe = checks.checked_recipe(self.model, self.C, self.rank, self.threshold)
-        rng = checked_rng(self.random_state)
-        prepared = self._prepare(X, y, sample_weight)
-        supervision = prepared.task.supervision
-        # Beside a given C the size of the weights counts, as in scikit-learn. Otherwise only their ratios do.
-        if recipe.C is None:
-            supervision = supervision.normalised()
-        recipe = replace(
-            recipe, model=deepcopy(recipe.model), rank=recipe.rank and min(recipe.rank, supervision.n_labels)
-        )
-        return self._adopt(prepared, train(Task(prepared.task.X, supervision), recipe, prepared.learner, rng))
+        prepared, recipe, rng = self._planned(X, y, sample_weight)
+        return self._adopt(prepared, train(prepared.task, recipe, prepared.learner, rng))
+
+    def cross_fit(self, X: Any, y: Any) -> Iterator[CrossFit]:
+        """For the layers above: the answered items' logits, part by part, from models that never saw them."""
+        prepared, recipe, rng = self._planned(X, y, None)
+        rates = None
+        for rows, logits in cross_fitted(prepared.task, recipe, prepared.learner, rng):
+            rates = rates or prepared.sources().rates
+            yield CrossFit(prepared.rows[rows], prepared.task.supervision[rows].with_rates(rates), logits)
 
     @property
     def models_(self) -> pd.DataFrame:
         self._check_fitted()
         report = pd.DataFrame(self._trained.report.values(), pd.Index(self._trained.report, name="model"))
         return report.reindex(columns=["weight", "C", "log_likelihood"]).astype(float)
+
+    def _planned(self, X: Any, y: Any, sample_weight: Any) -> tuple[Prepared, Recipe, np.random.Generator]:
+        recipe = checks.checked_recipe(self.model, self.C, self.rank, self.threshold)
+        rng = checked_rng(self.random_state)
+        prepared = self._prepare(X, y, sample_weight)
+        supervision = prepared.task.supervision
+        # Beside a given C the size of the weights counts, as in scikit-learn. Otherwise only their ratios do.
+        if recipe.C is None:
+            prepared = prepared._replace(task=Task(prepared.task.X, supervision.normalised()))
+        rank = recipe.rank and min(recipe.rank, supervision.n_labels)
+        return prepared, replace(recipe, model=deepcopy(recipe.model), rank=rank), rng

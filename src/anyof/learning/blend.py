@@ -51,16 +51,27 @@ def log_count(logits: Tensor) -> Tensor:
 
 
 @dataclass(frozen=True)
+class Correction:
+    stretch: float
+    shifts: Floats  # for each label
+
+    def __call__(self, logits: Tensor) -> Tensor:
+        return self.stretch * logits + tensor(self.shifts, logits.device)
+
+
+@dataclass(frozen=True)
 class Blend:
     members: list[Member]
     mix: Floats
     n_labels: int
+    correction: Correction | None = None
 
     def logits(self, X: Features, device: torch.device) -> Iterator[tuple[slice, Tensor]]:
         """The logits of one run of rows after another, so that callers choose what to keep."""
         for rows in chunks(X.shape[0], max(self.n_labels, 256)):
             each = torch.stack([member.logits(X[rows], device) for member in self.members])
-            yield rows, mixed(each, tensor(self.mix, device))
+            logits = mixed(each, tensor(self.mix, device))
+            yield rows, self.correction(logits) if self.correction else logits
 
 
 @dataclass(frozen=True)

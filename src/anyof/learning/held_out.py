@@ -22,7 +22,7 @@ FEWEST_ITEMS = 10
 
 _MOST_ITEMS_IN_FOLDS = 5000
 # Held-out logits are kept for every candidate, so their number is capped.
-_MOST_ITEMS, _MOST_CELLS = 10_000, 2**24
+_MOST_ITEMS, MOST_CELLS = 10_000, 2**24
 # The pull towards a plain average, which decides when held-out answers are few.
 _RIDGE = 3.0
 
@@ -58,7 +58,12 @@ class HeldOut:
         if n_items > min(most, _MOST_ITEMS_IN_FOLDS):
             share = min(0.2, most / n_items)
             return cls.in_parts(supervision, [share, 1 - share], 1, rng)
-        n_folds = 5 if n_items < 2000 else 3
+        return cls.covering(supervision, rng)
+
+    @classmethod
+    def covering(cls, supervision: Supervision, rng: np.random.Generator) -> HeldOut:
+        """Folds that hold out every item once."""
+        n_folds = 5 if len(supervision) < 2000 else 3
         return cls.in_parts(supervision, [1 / n_folds] * n_folds, n_folds, rng)
 
     @classmethod
@@ -145,4 +150,4 @@ class HeldOut:
 
 
 def _most_items(supervision: Supervision) -> int:
-    return min(_MOST_ITEMS, max(FEWEST_ITEMS, _MOST_CELLS // supervision.n_labels))
+    return min(_MOST_ITEMS, max(FEWEST_ITEMS, MOST_CELLS // supervision.n_labels))

@@ -42,7 +42,7 @@ class Incidence:
         on_group = ~on_cells & ~is_long
 
         def entries(source: Ints, column: Ints | int, answer: Mask | int) -> Ints:
-            return (source.astype(np.int64) * (width + 1) + column) * 2 + answer
+            return np.asarray((source.astype(np.int64) * (width + 1) + column) * 2 + answer)
 
         cell_keys, cell_entries, signs = [], [], []
         # A tick takes the place of the "no" that its checklist gave to every label shown.

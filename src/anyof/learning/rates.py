@@ -57,7 +57,7 @@ class SourceRates:
 
     @property
     def errs(self) -> Mask:
-        return self.table.any(axis=(1, 2))
+        return np.asarray(self.table.any(axis=(1, 2)))
 
     @property
     def are_zero(self) -> bool:

@@ -66,6 +66,9 @@ class Supervision:
     def __getitem__(self, rows: Ints) -> Supervision:
         return replace(self, answers=self.answers[rows], weights=self.weights[rows])
 
+    def with_rates(self, rates: SourceRates) -> Supervision:
+        return replace(self, rates=rates)
+
     def normalised(self) -> Supervision:
         """With weights that average 1, so that only their ratios count."""
         return replace(self, weights=self.weights / self.weights.mean())

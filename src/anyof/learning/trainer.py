@@ -12,13 +12,14 @@ from scipy import sparse
 from torch import Tensor
 
 from anyof.learning.bases import Basis, Frequent, Kernel, Topics, draw_landmarks, on_basis, usual_landmarks
-from anyof.learning.blend import Blend, Member, Trained
+from anyof.learning.blend import Blend, Correction, Member, Trained
 from anyof.learning.candidates import Candidate, LinearCandidate, NetworkCandidate
 from anyof.learning.held_out import HeldOut
 from anyof.learning.linear import base_rates
 from anyof.learning.matrices import Floats
 from anyof.learning.pmlc.fitting import Fitter
 from anyof.learning.pmlc.search import PMLCCandidate
+from anyof.learning.sources.correction import favouring_trusted, trusted_correction
 from anyof.learning.sources.learner import RateLearner
 from anyof.learning.task import Supervision, Task
 from anyof.progress import track
@@ -62,6 +63,7 @@ class Entry(NamedTuple):
 class Mixture(NamedTuple):
     kept: list[Entry]
     mix: Floats
+    correction: Correction | None
     logits: Tensor  # out of fold
     held_out: HeldOut  # with the latest error rates
 
@@ -73,9 +75,15 @@ def train(task: Task, recipe: Recipe, learner: RateLearner | None, rng: np.rando
         blend = Blend([Member(FREQUENCY, None, base_rates(supervision))], _ALONE, supervision.n_labels)
         return Trained(blend, 0.5 if recipe.threshold is None else recipe.threshold, {FREQUENCY: {"weight": 1.0}})
     calibrated = recipe.C is None or bool(learner and learner.needs_logits)
-    held_out = HeldOut.of(supervision, rng) if calibrated or recipe.threshold is None else None
-    entries = try_models(task, recipe, held_out, rng)
-    return blended(entries, supervision, held_out, recipe.threshold, learner, calibrated=calibrated)
+
+    def trained_on(supervision: Supervision) -> Trained:
+        held_out = HeldOut.of(supervision, rng) if calibrated or recipe.threshold is None else None
+        entries = try_models(Task(task.X, supervision), recipe, held_out, rng)
+        return blended(entries, supervision, held_out, recipe.threshold, learner, calibrated=calibrated)
+
+    trained = trained_on(supervision)
+    # A correction shows that the other answers mislead, which no shift of the logits wholly undoes.
+    return trained_on(favouring_trusted(supervision)) if trained.blend.correction and recipe.C is None else trained
 
 
 def try_models(task: Task, recipe: Recipe, held_out: HeldOut | None, rng: np.random.Generator) -> list[Entry]:
@@ -95,10 +103,11 @@ def best_blend(entries: list[Entry], held_out: HeldOut, learner: RateLearner | N
     if learner:
         # Only the held-out side takes the new rates: the mix makes up for the old ones that the models were given.
         rates = learner.refit(held_out.rows, logits)
-        held_out = replace(held_out, supervision=replace(held_out.supervision, rates=rates))
+        held_out = replace(held_out, supervision=held_out.supervision.with_rates(rates))
     if learner or len(kept) < len(entries):
         mix, logits = held_out.best_mix([entry.logits for entry in kept])
-    return Mixture(kept, mix, logits, held_out)
+    correction = trusted_correction(held_out.supervision, logits)
+    return Mixture(kept, mix, correction, correction(logits) if correction else logits, held_out)
 
 
 def blended(
@@ -111,17 +120,18 @@ def blended(
     calibrated: bool,
 ) -> Trained:
     """Mix the models that were tried, finish those worth keeping, and tune the threshold unless it is given."""
-    kept, mix, logits = entries, _ALONE, entries[0].logits
+    kept, mix, correction, logits = entries, _ALONE, None, entries[0].logits
     if held_out and calibrated:
-        kept, mix, logits, held_out = best_blend(entries, held_out, learner)
+        kept, mix, correction, logits, held_out = best_blend(entries, held_out, learner)
     members = [Member(entry.name, entry.basis, entry.candidate.finish()) for entry in track(kept, "Refitting")]
     if held_out and calibrated:
         members.append(Member(FREQUENCY, None, base_rates(supervision)))
-    blend = Blend(members, mix, supervision.n_labels)
+    blend = Blend(members, mix, supervision.n_labels, correction)
 
     curve = held_out.supervision.curve(logits) if held_out else None
     if threshold is None:
-        threshold = curve.best_f1() if curve else 0.5
+        # Where sources err, F1 is only estimated, and is too flat to say how many tags there should be.
+        threshold = curve.best_f1(keeping_count=not supervision.rates.are_zero) if curve else 0.5
     return Trained(blend, threshold, _report(entries, blend, held_out, logits), curve)
 
 

@@ -1,4 +1,4 @@
-"""The highest miss rate that a source's numbers of ticks allow.
+"""A check on a miss rate, by the source's numbers of ticks.
 
 Missing labels at random makes lists of uneven length, and some empty. So lists that are seldom empty, or all about
 equally long, cannot have lost much. Features alone cannot tell that from labels that are merely hard to predict.
@@ -12,27 +12,26 @@ from anyof.answers import Answers
 from anyof.answers.records import Ints, Says
 from anyof.learning.rates import Doubles
 
-_MISSES = np.arange(0, 0.955, 0.01)
+_STEP = 0.01
 _FEWEST_LISTS, _MOST_TICKS, _MOST_LABELS = 100, 30, 200
-# The rise in chi-squared at which a rate counts as ruled out.
-_RULED_OUT = 4.0
+# How far an estimate from features may be off, whatever the number of items.
+_MODEL_ERROR = 0.07
 
 
-def most_missed(answers: Answers, source: int, false_alarm: float) -> float:
-    """1 if the source ticked too few whole lists, or too long ones, to tell."""
+def moderated_miss(answers: Answers, source: int, miss: float, false_alarm: float) -> float:
+    """`miss`, lowered as far as the lengths of the source's whole lists call for."""
     records, n_labels = answers.records, answers.shape[1]
     own = records[records.source == source]
     whole = own.item[(own.says == Says.REST_NO) & (own.sizes == n_labels)]
     ticks = np.bincount(own.item, own.covering_checklist() >= 0, len(answers))[whole].astype(int)
     if len(ticks) < _FEWEST_LISTS or ticks.mean() > _MOST_TICKS / 2:
-        return 1.0
+        return miss
     seen = np.bincount(ticks.clip(max=_MOST_TICKS))
     # A collection of tags often leaves out the items that have none, so their absence proves nothing.
     first = int(seen[0] == 0)
-    misfits = np.array(
-        [_misfit(seen[first:], _lengths(miss, false_alarm, n_labels, len(seen))[first:]) for miss in _MISSES]
-    )
-    return float(_MISSES[misfits <= misfits.min() + _RULED_OUT][-1])
+    candidates = np.arange(miss, 0, -_STEP)
+    misfits = [_misfit(seen[first:], _lengths(m, false_alarm, n_labels, len(seen))[first:]) for m in candidates]
+    return float(candidates[np.argmin(misfits + ((candidates - miss) / _MODEL_ERROR) ** 2)])
 
 
 def _lengths(miss: float, false_alarm: float, n_labels: int, longest: int) -> Doubles:

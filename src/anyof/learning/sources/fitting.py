@@ -60,7 +60,7 @@ class RateFitter:
             (rows, Incidence.of(answers[rows].records, rows.stop - rows.start, self._rates.errs, self._rates.width))
             for rows in chunks(*answers.shape)
         ]
-        self._totals = sum(part.totals(self._weights[rows]) for rows, part in self._parts)
+        self._totals = np.sum([part.totals(self._weights[rows]) for rows, part in self._parts], axis=0)
 
     def rates_at(self, point: Point) -> SourceRates:
         learned = point.rates.clamp(-_LARGEST_LOGIT, _LARGEST_LOGIT).sigmoid().numpy()
@@ -99,6 +99,11 @@ class RateFitter:
         gain, best = evidence.max(dim=1)
         spread = _SPREADS[best] * (gain > CLEAR_GAIN)
         return effect._replace(scale=effect.scale * spread) if spread.any() else None
+
+    def complexity(self, point: Point, effects: Sequence[Effect]) -> float:
+        """What Laplace's approximation adds to the penalised loss, to give minus the log evidence."""
+        curvature = self.at(point)[2]()
+        return sum(float(_by_effect(curvature, effect, 2).log1p().sum()) for effect in effects) / 2
 
     def at(self, point: Point) -> tuple[float, Point, Callable[[], Point]]:
         """The loss, its gradient, and a way to get the curvature that it would have if the truth were known."""

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from anyof.answers.records import Ints, Says
 from anyof.learning.rates import SourceRates, assumed_rates
-from anyof.learning.sources.ceiling import most_missed
+from anyof.learning.sources.ceiling import moderated_miss
 from anyof.learning.sources.correlation import error_correlation
 from anyof.learning.sources.fitting import CLEAR_GAIN, CPU, LABELS, RATES, Effect, Point, RateFitter
 from anyof.learning.sources.profiles import Profiles
@@ -24,6 +24,7 @@ from anyof.learning.task import Supervision
 
 # The priors' standard deviations, on the logit scale.
 _SHARED, _OF_SOURCE, _OF_LABEL = 2.0, 1.0, 0.5
+_KNEES = (-4.0, -2.0, 0.0, 2.0)
 # Rates are fitted on a sample of the items, beyond this many cells.
 _MOST_CELLS, _FEWEST_ITEMS = 2**24, 3000
 # Rates by label cost a number for every cell, and for every source and label.
@@ -43,7 +44,7 @@ class _Fit(NamedTuple):
 
     @property
     def with_rates(self) -> Supervision:
-        return replace(self.supervision, rates=self.rates)
+        return self.supervision.with_rates(self.rates)
 
 
 class RateLearner:
@@ -73,9 +74,9 @@ class RateLearner:
         frequency = torch.from_numpy(self._supervision.cells.log_odds())
         logits = frequency.repeat(len(rows), 1)
         logits[is_held] = out_of_fold.cpu()[place[rows][is_held.numpy()]]
-        calibration = _calibration(logits, is_held[:, None].float())
+        calibration = _calibration(logits, is_held[:, None].float(), may_bend=not self.needs_logits)
 
-        by_source = self._by_source(replace(supervision, rates=self._start), logits, calibration)
+        by_source = self._by_source(supervision.with_rates(self._start), logits, calibration)
         in_full = self._anchored(self._by_label(by_source, calibration))
         self._fits, self.rates = (by_source, in_full), in_full.rates
         return self.rates
@@ -103,7 +104,8 @@ class RateLearner:
 
     def _by_source(self, supervision: Supervision, logits: Tensor, calibration: list[Effect]) -> _Fit:
         """Two rates a source, and two more if it answers on groups as well."""
-        fitter, n_sources = RateFitter(supervision, self._scope.free), len(self._scope.basis)
+        # Beside features alone both rates are fitted even if one is declared 0: it takes up the model's own misfit.
+        fitter, n_sources = RateFitter(supervision, self._scope.free | self._is_lone[:, None]), len(self._scope.basis)
         records, free = supervision.answers.records, fitter.free.double()
         has_groups = ((records.sizes > 1) & (records.says != Says.REST_NO)).any()
         tolerance = _LONE_TOLERANCE if self._is_learned.sum() < 3 else _TOLERANCE
@@ -114,13 +116,16 @@ class RateLearner:
             effects = [Effect(RATES, shape, spread * part) for part in parts for shape, spread in spreads]
             return fitter.fit(start, effects + calibration, tolerance)[0]
 
-        point = fitted(Point(torch.from_numpy(self._start.table).logit(1e-12), logits))
+        start = self._start.table + (self._start.table == 0) * 0.1 * assumed_rates(self._supervision.answers)[:, None]
+        point = fitted(Point(torch.from_numpy(start).logit(1e-12), logits))
         rates, answers = fitter.rates_at(point).table[:, 0], self._supervision.answers
-        ceilings = {s: most_missed(answers, s, rates[s, 1]) for s in np.flatnonzero(self._is_lone & (rates[:, 0] > 0))}
-        if too_high := {source: most for source, most in ceilings.items() if rates[source, 0] > most}:
-            for source, most in too_high.items():
-                free[source, :, 0], point.rates[source, :, 0] = 0, torch.tensor(most).logit(1e-3)
-            point = fitted(point)
+        missers = np.flatnonzero(self._is_lone & self._scope.free[:, 0]).tolist()
+        lowered = {s: miss for s in missers if (miss := moderated_miss(answers, s, *rates[s])) < rates[s, 0]}
+        for source, miss in lowered.items():
+            free[source, :, 0], point.rates[source, :, 0] = 0, torch.tensor(miss).logit()
+        point = fitted(point) if lowered else point
+        # The rates that the declarations rule out are dropped again.
+        fitter.free = torch.from_numpy(self._scope.free)[:, None]
         return _Fit(supervision, fitter, point)
 
     def _by_label(self, fit: _Fit, calibration: list[Effect]) -> _Fit:
@@ -130,7 +135,7 @@ class RateLearner:
         too_large = n_items * n_labels > _MOST_CELLS_BY_LABEL or n_sources * n_labels > _MOST_RATES
         if too_large or n_labels == 1 or not (is_checked & self._is_learned).any():
             return fit
-        supervision = replace(fit.supervision, rates=replace(self._start, table=self._start.widened(n_labels)))
+        supervision = fit.supervision.with_rates(replace(self._start, table=self._start.widened(n_labels)))
         fitter = RateFitter(supervision, self._scope.free)
         start = point = Point(fit.point.rates[:, [0] * n_labels + [1]], fit.point.labels)
         scale = fitter.free * torch.tensor(is_checked)[:, None, None] * torch.tensor([1.0] * n_labels + [0])[:, None]
@@ -160,13 +165,18 @@ class RateLearner:
         return _Fit(supervision, fitter, Point(moved.rates, point.labels + (moved.labels - start.labels).mean()))
 
 
-def _calibration(logits: Tensor, is_held: Tensor) -> list[Effect]:
-    """A shift and a stretch of out-of-fold logits; for the other items, a base rate for each label."""
+def _calibration(logits: Tensor, is_held: Tensor, *, may_bend: bool) -> list[Effect]:
+    """A shift and a stretch of out-of-fold logits; for the other items, a base rate for each label.
+
+    What the logits get wrong at their top would pass for misses, so they may bend there. But to a lone source
+    that top is the only sign of its misses.
+    """
     effects = []
     if is_held.any():
         likely = logits.sigmoid() * is_held
         centred = logits - (logits * likely).sum() / likely.sum()
         effects += [Effect(LABELS, (1, 1), _SHARED * is_held), Effect(LABELS, (1, 1), centred * is_held)]
+        effects += [Effect(LABELS, (1, 1), (logits - knee).relu() * is_held) for knee in _KNEES if may_bend]
     if not is_held.all():
         effects += [Effect(LABELS, (1, 1), _SHARED * (1 - is_held)), Effect(LABELS, (1, logits.shape[1]), 1 - is_held)]
     return effects

@@ -24,12 +24,12 @@ class Scope:
     items: Mask  # the items to learn them on
 
     @classmethod
-    def of(cls, answers: Answers, declared: SourceRates, is_contradicted: bool, has_features: bool) -> Scope | None:
+    def of(cls, answers: Answers, declared: SourceRates, contradicted: Mask, has_features: bool) -> Scope | None:
         """None if there is nothing to learn."""
         basis = np.array(declared.basis, object)
         is_auto, is_declared = basis == AT_ITS_WORD, basis == ASSUMED
         # Without a contradiction nothing shows that an undeclared source errs, and a fit would invent errors.
-        is_auto &= is_contradicted
+        is_auto &= contradicted.any()
         if not (is_auto | is_declared).any():
             return None
 
@@ -55,7 +55,7 @@ class Scope:
         return cls(basis.tolist(), is_learned[:, None] & np.array(kinds), items)
 
 
-def _suffices(some: Doubles, of_all: Doubles) -> Mask:
+def _suffices(some: np.ndarray, of_all: np.ndarray) -> Mask:
     """Whether `some` noes and yeses are many, or at least most of all there are."""
     return (some[..., 1] >= ENOUGH_YESES) | (2 * some.sum(axis=-1) > of_all.sum(axis=-1))
 
