@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from anyof.answers import Answers
     from anyof.estimators import GSMLL, PMLC, Tagger, load
+    from anyof.reports import review
 
-__all__ = ["GSMLL", "PMLC", "Answers", "Tagger", "load"]
+__all__ = ["GSMLL", "PMLC", "Answers", "Tagger", "load", "review"]
 
 # Names load on first use, so that `anyof --help` and `Answers` never wait for PyTorch.
-_HOMES = dict.fromkeys(__all__, "estimators") | {"Answers": "answers"}
-_SUBMODULES = ("data", "errors", "evaluation", "nn", "study")
+_HOMES = dict.fromkeys(__all__, "estimators") | {"Answers": "answers", "review": "reports"}
+_SUBMODULES = ("data", "errors", "evaluation", "nn", "reports", "study")
 
 
 def __getattr__(name: str) -> Any:

@@ -4,12 +4,15 @@ import io
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from anyof.errors import AnyofError
+
+if TYPE_CHECKING:
+    from anyof.cli.inputs import Inputs
 
 app = typer.Typer(
     help="Train a multi-label tagger from cheap, incomplete and noisy answers.",
@@ -70,23 +73,27 @@ Features = Annotated[str, Option(help="auto, raw, or a pretrained encoder's name
 StepSize = Annotated[float | None, Option(help="GS-MLL's step size.  [default: tuned]")]
 WeightDecay = Annotated[float | None, Option(help="GS-MLL's L2 penalty.  [default: tuned]")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+AnswerFiles = Annotated[list[Path] | None, Argument(help="Tables of questions, tags or a matrix.")]
+Errors = Annotated[
+    list[str] | None,
+    Option(metavar="SOURCE=HOW", help="How a source errs: trusted, misses, extras, both, or miss:0.5,false_alarm:0."),
+]
+Columns = Annotated[list[str] | None, Option(metavar="NAME", help="A column to use as a feature; repeat it.")]
+Scores = Annotated[bool, Option("--scores", help="Add a column of probabilities for each label.")]
+Precision = Annotated[float | None, Option(min=0, max=1, help="Set the threshold so that this share of tags is right.")]
+Recall = Annotated[float | None, Option(min=0, max=1, help="Set the threshold so that this share of labels is found.")]
 
 
 @app.command()
 def fit(
     items: Items,
     output: Annotated[Path, Option("--output", "-o", help="Where to save the tagger.")],
-    answers: Annotated[list[Path] | None, Argument(help="Tables of questions, tags or a matrix.")] = None,
-    errors: Annotated[
-        list[str] | None,
-        Option(
-            metavar="SOURCE=HOW", help="How a source errs: trusted, misses, extras, both, or miss:0.5,false_alarm:0."
-        ),
-    ] = None,
+    answers: AnswerFiles = None,
+    errors: Errors = None,
     labels: Labels = None,
     empty: EmptyCells = None,
     split: Split = None,
-    column: Annotated[list[str] | None, Option(metavar="NAME", help="A column to use as a feature; repeat it.")] = None,
+    column: Columns = None,
     model: Annotated[Model, Option(case_sensitive=False, help="auto tries several and blends them.")] = Model.auto,
     features: Features = "auto",
     c: Annotated[float | None, Option("--C", "-C", help="Inverse strength of the penalty.  [default: tuned]")] = None,
@@ -111,16 +118,15 @@ def fit(
 ) -> None:
     """Train a tagger on items and any mix of answers."""
     from anyof.cli.fit import run
-    from anyof.data.loading import Reading
 
-    how = Reading(columns=column or None, empty=empty.value if empty else "note", split=split, usual_split="train")
     settings: dict[str, object] = {"features": features, "threshold": threshold, "device": device, "random_state": seed}
     settings |= {"C": c, "rank": rank, "hidden": hidden or None, "dropout": dropout, "epochs": epochs}
     settings |= {"loss": loss and loss.value, "optimizer": optimizer and optimizer.value}
     settings |= {"step_size": step_size, "weight_decay": weight_decay}
     settings |= {"B": b, "noise": noise, "inducing": inducing}
     settings |= {"kernel": kernel and kernel.value, "form": form and form.value}
-    run(items, answers or [], output, suspects, labels, errors or [], how, model.value, settings, as_json)
+    inputs = _inputs(items, answers, labels, errors, column, empty, split, "train")
+    run(inputs, output, suspects, model.value, settings, as_json)
 
 
 @app.command()
@@ -128,9 +134,11 @@ def predict(
     tagger: Saved,
     items: Items,
     output: Annotated[Path | None, Option("--output", "-o", help="A table to write.  [default: print CSV]")] = None,
-    scores: Annotated[bool, Option("--scores", help="Add a column of probabilities for each label.")] = False,
+    scores: Scores = False,
     top_k: Annotated[int | None, Option(min=1, help="Give each item its K likeliest labels.", metavar="K")] = None,
     threshold: Threshold = None,
+    precision: Precision = None,
+    recall: Recall = None,
     split: Split = None,
     device: Device = "auto",
     as_json: Json = False,
@@ -138,7 +146,7 @@ def predict(
     """Tag new items, likeliest label first."""
     from anyof.cli.predict import run
 
-    run(tagger, items, output, scores, top_k, threshold, split, device, as_json)
+    run(tagger, items, output, scores, top_k, threshold, _wanted(precision, recall), split, device, as_json)
 
 
 @app.command()
@@ -147,8 +155,11 @@ def evaluate(
     items: Items,
     truth: Annotated[list[Path] | None, Argument(help="The true labels, if ITEMS does not hold them.")] = None,
     per_label: Annotated[bool, Option("--per-label", help="Also score each label.")] = False,
+    errors: Errors = None,
     empty: EmptyCells = None,
     threshold: Threshold = None,
+    precision: Precision = None,
+    recall: Recall = None,
     split: Split = None,
     device: Device = "auto",
     as_json: Json = False,
@@ -156,7 +167,69 @@ def evaluate(
     """Score a tagger against known labels."""
     from anyof.cli.evaluate import run
 
-    run(tagger, items, truth or [], per_label, empty.value if empty else "ask", threshold, split, device, as_json)
+    settings = threshold, _wanted(precision, recall), split, device
+    run(tagger, items, truth or [], errors or [], per_label, empty.value if empty else "ask", *settings, as_json)
+
+
+@app.command()
+def merge(
+    answers: Annotated[list[Path], Argument(help="Tables of questions, tags or a matrix, with a source column.")],
+    output: Annotated[Path, Option("--output", "-o", help="A table to write.")],
+    scores: Scores = False,
+    errors: Errors = None,
+    labels: Labels = None,
+    empty: EmptyCells = None,
+    as_json: Json = False,
+) -> None:
+    """Merge a crowd's answers into consensus labels, without features."""
+    from anyof.cli.merge import run
+
+    run(answers, output, labels, errors or [], empty.value if empty else "note", scores, as_json)
+
+
+@app.command()
+def review(
+    items: Items,
+    answers: AnswerFiles = None,
+    output: Annotated[Path, Option("--output", "-o", help="A table to write.")] = Path("review.csv"),
+    top: Annotated[int, Option(min=1, help="How many missing tags to list, and how many wrong ones.")] = 100,
+    errors: Errors = None,
+    labels: Labels = None,
+    empty: EmptyCells = None,
+    split: Split = None,
+    column: Columns = None,
+    features: Features = "auto",
+    seed: Seed = 0,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """List the answers most likely mistaken, to correct and train on."""
+    from anyof.cli.review import run_review
+
+    inputs = _inputs(items, answers, labels, errors, column, empty, split, "train")
+    run_review(inputs, output, top, {"features": features, "device": device, "random_state": seed}, as_json)
+
+
+@app.command()
+def report(
+    items: Items,
+    answers: AnswerFiles = None,
+    output: Annotated[Path, Option("--output", "-o", help="The page to write.")] = Path("report.html"),
+    errors: Errors = None,
+    labels: Labels = None,
+    empty: EmptyCells = None,
+    split: Split = None,
+    column: Columns = None,
+    features: Features = "auto",
+    seed: Seed = 0,
+    device: Device = "auto",
+    as_json: Json = False,
+) -> None:
+    """Write a page on how good the tagger and the sources are."""
+    from anyof.cli.review import run_report
+
+    inputs = _inputs(items, answers, labels, errors, column, empty, split, None)
+    run_report(inputs, output, {"features": features, "device": device, "random_state": seed}, as_json)
 
 
 @app.command()
@@ -197,6 +270,27 @@ def study(
     pace = {"step_size": step_size, "weight_decay": weight_decay}
     settings |= {name: value for name, value in pace.items() if value is not None}
     run((train, test), output, figures or [], labels, empty.value if empty else "note", features, settings, as_json)
+
+
+def _inputs(
+    items: Path,
+    answers: list[Path] | None,
+    labels: Path | None,
+    errors: list[str] | None,
+    columns: list[str] | None,
+    empty: Empty | None,
+    split: str | None,
+    usual_split: str | None,
+) -> "Inputs":
+    from anyof.cli.inputs import Inputs
+    from anyof.data.loading import Reading
+
+    how = Reading(columns=columns or None, empty=empty.value if empty else "note", split=split, usual_split=usual_split)
+    return Inputs(items, answers or [], labels, errors or [], how)
+
+
+def _wanted(precision: float | None, recall: float | None) -> dict[str, float]:
+    return {name: value for name, value in (("precision", precision), ("recall", recall)) if value is not None}
 
 
 def _print_version(wanted: bool) -> None:

@@ -3,29 +3,30 @@
 from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
-
 from anyof.cli.display import say, show_json, show_table, working
+from anyof.cli.inputs import with_errors
 from anyof.cli.saved import open_tagger, reading_for
 from anyof.data.answer_tables import Empty
 from anyof.data.loading import read_files
-from anyof.errors import InputError, counted, listed
+from anyof.errors import InputError, listed
 from anyof.evaluation import evaluate
-from anyof.evaluation.metrics import LOWER_IS_BETTER
+from anyof.evaluation.metrics import LOWER_IS_BETTER, USUAL_RESAMPLES
 
 
 def run(
     saved: Path,
     items: Path,
     truth: list[Path],
+    errors: list[str],
     per_label: bool,
     empty: Empty,
     threshold: float | None,
+    wanted: dict[str, float],
     split: str | None,
     device: str,
     as_json: bool,
 ) -> None:
-    tagger = open_tagger(saved, threshold, device)
+    tagger = open_tagger(saved, threshold, device, wanted)
     how = replace(reading_for(tagger), empty=empty, split=split, usual_split="test", own_answers=not truth)
     dataset = read_files(items, truth, how)
     say(dataset.notes)
@@ -36,21 +37,24 @@ def run(
     say(f"Warning: {record.message}" for record in caught)
 
     labels = tagger.classes_.tolist()
-    result = evaluate(dataset.answers, probabilities, threshold=tagger.threshold_, labels=labels)
+    answers = with_errors(tagger.declared_as_in_fit(dataset.answers), errors)
+    result = evaluate(answers, probabilities, threshold=tagger.threshold_, labels=labels, resamples=USUAL_RESAMPLES)
     n_known = int(result.per_label["known"].sum())
     if unseen := result.per_label.index.difference(labels).tolist():
         say([f"The tagger never saw {listed(unseen)}; each such tag counts as missed."])
-    say([f"Scored {counted(n_known, 'known cell')} of {dataset.answers.shape[0] * dataset.answers.shape[1]:,}."])
+    say([result.against])
     if as_json:
         about = {
             "n_items": len(dataset.ids),
             "n_known": n_known,
             "threshold": tagger.threshold_,
             "unseen_labels": unseen,
+            "against": result.against,
+            "intervals": result.intervals.drop(columns="value"),
         }
         show_json(result.overall | about | ({"per_label": result.per_label} if per_label else {}))
         return
-    overall = pd.Series(result.overall, name="value").rename_axis("metric").to_frame()
+    overall = result.intervals.dropna(how="all").rename(columns={"low": "95% from", "high": "to"})
     show_table(overall.assign(better=["lower" if name in LOWER_IS_BETTER else "higher" for name in overall.index]))
     if per_label:
         show_table(result.per_label)

@@ -23,6 +23,7 @@ def run(
     with_scores: bool,
     top_k: int | None,
     threshold: float | None,
+    wanted: dict[str, float],
     split: str | None,
     device: str,
     as_json: bool,
@@ -30,7 +31,7 @@ def run(
     if output:
         check_output(output, [saved, items])
         check_table_name(output)
-    tagger = open_tagger(saved, threshold, device)
+    tagger = open_tagger(saved, threshold, device, wanted)
     dataset = read_files(items, [], replace(reading_for(tagger), split=split, own_answers=False))
     say(dataset.notes)
     with working() as caught:
@@ -38,7 +39,7 @@ def run(
     say(f"Warning: {record.message}" for record in caught)
 
     labels = tagger.classes_.tolist()
-    tags = tags_of(probabilities, labels, 0 if top_k and threshold is None else tagger.threshold_, top_k)
+    tags = tags_of(probabilities, labels, 0 if top_k and threshold is None and not wanted else tagger.threshold_, top_k)
     scores = pd.DataFrame(probabilities, columns=labels) if with_scores else None
     n_tags, n_untagged = sum(map(len, tags)), tags.count([])
     if output:

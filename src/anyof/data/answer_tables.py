@@ -23,6 +23,8 @@ from anyof.errors import InputError, counted, listed, quoted, suggestion
 
 # What an empty `labels` cell means. "note" takes it as not answered and says so; "ask" refuses to guess.
 Empty = Literal["none", "unanswered", "note", "ask"]
+# A source of this name is trusted, so that a corrected review needs no option to count.
+TRUSTED = "trusted"
 
 
 @dataclass
@@ -86,7 +88,7 @@ class AnswerTable:
                 records = self._questions(items, sources, row_of["labels"], groups)
             else:
                 records = self._tags(items, sources, row_of, groups, empty)
-        errors = dict.fromkeys(source_names, "auto")
+        errors = {name: TRUSTED if name.casefold() == TRUSTED else "auto" for name in source_names}
         answers = Answers.from_records(records, n_items=len(ids), labels=labels, errors=errors)
         noes, yeses = answers.counts().sum(axis=0)
         self.notes.insert(

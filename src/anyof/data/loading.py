@@ -61,7 +61,7 @@ def read_dataset(
 
 
 def read_files(items: Path, answer_files: Sequence[Path], how: Reading) -> Dataset:
-    sources = _source_names([items, *answer_files])
+    sources = _source_names(answer_files) | {items: uncompressed_name(items).stem}
     tables = {path: read_table(path) for path in answer_files if path != items}
     dataset = _read_whole(items, how)
     if dataset is None:
@@ -74,6 +74,13 @@ def read_files(items: Path, answer_files: Sequence[Path], how: Reading) -> Datas
     if len(dataset.ids) == 0:
         raise InputError(f"{items} holds no items.")
     return replace(dataset, notes=[f"Read {counted(len(dataset.ids), 'item')} from {items.name}.", *dataset.notes])
+
+
+def read_answers(files: Sequence[Path], how: Reading) -> tuple[pd.Index, Answers, list[str]]:
+    """Answers without an items file: the ids in order of appearance, the answers, and notes on them."""
+    tables = {path: read_table(path) for path in files}
+    ids = pd.Index(pd.concat([table.names("id") for table in tables.values()]).unique())
+    return ids, *_answers(tables, _source_names(files), ids, how)
 
 
 def _read_whole(path: Path, how: Reading) -> Dataset | None:
@@ -128,7 +135,8 @@ def _from_table(
     labels = (how.labels or ()) if answers is None else answers.labels
     X, feature_notes = item_features(table, labels, how.columns)
     notes = list(dict.fromkeys([*table.notes, *notes, *feature_notes, *answer_notes]))
-    return Dataset(ids, X, answers, notes, len(left_out))
+    splits = table.strings("split").str.casefold() if "split" in table else None
+    return Dataset(ids, X, answers, notes, len(left_out), splits)
 
 
 def _answers(
@@ -142,5 +150,5 @@ def _answers(
 def _source_names(paths: Sequence[Path]) -> dict[Path, str]:
     """A file is a source named by its stem, or by its whole path if another file has that stem too."""
     stems = {path: uncompressed_name(path).stem for path in paths}
-    counts = Counter(list(stems.values())[1:])
+    counts = Counter(stems.values())
     return {path: stem if counts[stem] < 2 else str(path) for path, stem in stems.items()}

@@ -1,17 +1,13 @@
 """Figures 2 to 6: test MSE against epoch."""
 
-import io
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from anyof.reports.html import COLOURS, as_png
 from anyof.study.published.design import FIGURES, MEANINGS
 from anyof.study.published.results import Results
-
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = ["#0072b2", "#009e73", "#e69f00", "#cc3311"]
 
 
 def draw_figure(results: Results, number: int) -> bytes:
@@ -28,7 +24,7 @@ def draw_figure(results: Results, number: int) -> bytes:
     grid = figure.subplots(2, 4, sharex=True, sharey=True, gridspec_kw=margins)
     for (row, column), axes in np.ndenumerate(grid):
         place = levels[panels.rows][row], levels[panels.columns][column]
-        for value, colour in zip(levels[panels.curves], _COLOURS, strict=False):
+        for value, colour in zip(levels[panels.curves], COLOURS, strict=False):
             mean, spread = (series for _, series in by_epoch.loc[(*place, value)].items())
             axes.fill_between(mean.index, mean - spread, mean + spread, color=colour, alpha=0.2, linewidth=0)
             axes.plot(mean, color=colour, marker=marker, label=f"{panels.curves} = {value:g}")
@@ -43,8 +39,7 @@ def draw_figure(results: Results, number: int) -> bytes:
     figure.legend(
         *grid[0, 0].get_legend_handles_labels(), loc="center", bbox_to_anchor=(0.5, 0.915), ncols=6, frameon=False
     )
-    figure.savefig(picture := io.BytesIO(), format="png")
-    return picture.getvalue()
+    return as_png(figure)
 
 
 def _zoom(axes: Axes, means: pd.Series, *references: float) -> None:

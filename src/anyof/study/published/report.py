@@ -1,11 +1,9 @@
 """The figures as files, and one HTML page that holds them all and needs nothing else."""
 
-from base64 import b64encode
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from anyof.data.files import written_atomically
+from anyof.reports.html import write_page
 from anyof.study.factors import FACTORS
 from anyof.study.published.design import FIGURES, MEANINGS
 from anyof.study.published.plots import draw_figure
@@ -21,9 +19,10 @@ def write_report(results: Results, facts: dict[str, str], folder: Path) -> None:
             temporary.write_bytes(picture)
         curves = FIGURES[number].curves
         means = results.shown_in(number).groupby(curves)[METRICS + FACTORS].mean(skipna=False)
-        figures.append({"number": number, "of": MEANINGS[curves], "png": b64encode(picture).decode(), "means": means})
-    pages = Environment(loader=PackageLoader("anyof.study.published", "."), autoescape=True, undefined=StrictUndefined)
-    page = pages.get_template("report.html").render(
+        figures.append({"number": number, "of": MEANINGS[curves], "png": picture, "means": means})
+    write_page(
+        "study/published/report.html",
+        folder / "report.html",
         facts=facts,
         results=results,
         verdicts={metric: results.verdicts(metric) for metric in METRICS},
@@ -31,5 +30,3 @@ def write_report(results: Results, facts: dict[str, str], folder: Path) -> None:
         meanings=MEANINGS,
         small=SMALL,
     )
-    with written_atomically(folder / "report.html") as temporary:
-        temporary.write_text(page, "utf-8")

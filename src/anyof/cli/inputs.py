@@ -1,0 +1,66 @@
+"""Reading the items and answers that fit, review and report learn from."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from anyof.answers import Answers
+from anyof.answers.sources import ErrorsLike
+from anyof.cli.display import say
+from anyof.data import read_labels
+from anyof.data.dataset import Dataset
+from anyof.data.files import check_output
+from anyof.data.loading import Reading, read_files
+from anyof.errors import ContradictionWarning, InputError, quoted
+
+
+@dataclass(frozen=True)
+class Inputs:
+    items: Path
+    answer_files: list[Path]
+    labels: Path | None
+    errors: list[str]
+    how: Reading
+
+    def check_output(self, path: Path) -> None:
+        check_output(path, [self.items, self.labels, *self.answer_files])
+
+    def read(self) -> tuple[Dataset, Answers]:
+        how = replace(self.how, labels=read_labels(self.labels) if self.labels else None)
+        dataset = read_files(self.items, self.answer_files, how)
+        say(dataset.notes)
+        if dataset.answers is None:
+            raise InputError(
+                f"{self.items} holds no answers. Add a labels column or an answers file; if some columns are labels, "
+                "list them in a file and pass it as --labels."
+            )
+        return dataset, with_errors(dataset.answers, self.errors)
+
+
+def with_errors(answers: Answers, options: list[str]) -> Answers:
+    """Apply each SOURCE=HOW. A bare HOW applies to every source that is not trusted."""
+    for option in options:
+        source, _, how = option.rpartition("=")
+        errors: ErrorsLike = how.strip().lower()
+        if ":" in how:
+            try:
+                errors = {name.strip(): float(rate) for name, rate in (pair.split(":") for pair in how.split(","))}
+            except ValueError:
+                raise InputError(
+                    f"--errors {quoted(option)}: expected rates as in crawl=miss:0.5,false_alarm:0."
+                ) from None
+        names = [source] if source else [name for name, now in answers.errors.items() if now != "trusted"]
+        answers = answers.with_errors(dict.fromkeys(names, errors))
+    return answers
+
+
+def worded(caught: Iterable[warnings.WarningMessage], ids: pd.Index) -> list[str]:
+    """Each warning once, with items named by their ids."""
+    messages = (record.message for record in caught)
+    by_id = (ContradictionWarning(ids[m.items]) if isinstance(m, ContradictionWarning) else m for m in messages)
+    return list(dict.fromkeys(f"Warning: {message}" for message in by_id))
