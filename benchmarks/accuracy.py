@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from peers import plain_gsmll, tuned_logistic
-from sets import SETS, Groups, Split, known30, load_split
+from sets import SETS, Groups, Split, known30, load_split, missed50, noisy
 
-from anyof import Tagger
+from anyof import Answers, Tagger
 from anyof.evaluation import evaluate
 
-REGIMES = ["complete", "known30", "groups"]
+REGIMES = ["complete", "known30", "groups", "missed50", "noisy"]
 
 
 def default_tagger(X_train, y, X_test, seed):
@@ -25,11 +25,18 @@ def scored(split: Split, method, y, *settings) -> dict[str, float]:
     scores, threshold = method(split.X_train, y, split.X_test, *settings)
     seconds = time.perf_counter() - start
     overall = evaluate(split.Y_test, scores, threshold=threshold).overall
-    return {name: overall[name] for name in ("lrap", "macro_ap", "micro_f1")} | {"seconds": seconds}
+    # The number of tags given, and the number that the probabilities add up to, as shares of the true number.
+    counts = {"tags": (scores >= threshold).sum() / split.Y_test.sum(), "expected": scores.sum() / split.Y_test.sum()}
+    return {name: overall[name] for name in ("lrap", "macro_ap", "micro_f1")} | counts | {"seconds": seconds}
 
 
 def compare(split: Split, regime: str, seed: int) -> dict[str, dict[str, float]]:
     rng = np.random.default_rng(seed)
+    if regime in ("missed50", "noisy"):
+        weaken, errors = (missed50, "misses") if regime == "missed50" else (noisy, "both")
+        Y = weaken(split.Y_train, rng)
+        answers = Answers.from_matrix(Y, errors=errors)
+        return {"anyof": scored(split, default_tagger, answers, seed), "logistic": scored(split, tuned_logistic, Y)}
     if regime != "groups":
         Y = split.Y_train if regime == "complete" else known30(split.Y_train, rng)
         return {"anyof": scored(split, default_tagger, Y, seed), "logistic": scored(split, tuned_logistic, Y)}

@@ -32,10 +32,9 @@ def one_model_a_label(X, Y, X_new, C):
     return scores
 
 
-def tuned_logistic(X_train, Y, X_test):
-    """Logistic regression on each label's known cells; C (by LRAP) and a threshold by 3-fold validation."""
-    X, X_test = scaled(X_train, X_test)
-    Y = Y.astype(float)
+def logistic_out_of_fold(X_train, Y):
+    """The C with the best LRAP in 3-fold validation, and its out-of-fold probabilities."""
+    X, Y = scaled(X_train, X_train)[0], Y.astype(float)
     known, truth = ~np.isnan(Y), Y == 1
     rows = truth.any(axis=1)
     trials = []
@@ -44,9 +43,16 @@ def tuned_logistic(X_train, Y, X_test):
         for train, held in KFold(3, shuffle=True, random_state=0).split(Y):
             scores[held] = one_model_a_label(X[train], Y[train], X[held], C)
         lrap = label_ranking_average_precision_score(truth[rows], np.where(known, scores, -1)[rows])
-        trials.append((lrap, C, scores[known]))
-    _, C, scores = max(trials, key=lambda trial: trial[0])
-    f1 = [(truth[known] & (scores >= t)).sum() / (truth.sum() + (scores >= t).sum()) for t in THRESHOLDS]
+        trials.append((lrap, C, scores))
+    return max(trials, key=lambda trial: trial[0])[1:]
+
+
+def tuned_logistic(X_train, Y, X_test):
+    """Logistic regression on each label's known cells; C (by LRAP) and a threshold by 3-fold validation."""
+    (X, X_test), Y = scaled(X_train, X_test), Y.astype(float)
+    C, scores = logistic_out_of_fold(X_train, Y)
+    truth, scores = Y[~np.isnan(Y)] == 1, scores[~np.isnan(Y)]
+    f1 = [(truth & (scores >= t)).sum() / (truth.sum() + (scores >= t).sum()) for t in THRESHOLDS]
     return one_model_a_label(X, Y, X_test, C), THRESHOLDS[np.argmax(f1)]
 
 

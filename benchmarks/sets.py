@@ -20,14 +20,14 @@ class Split:
     Y_test: np.ndarray
 
 
-def load_split(data: Path, name: str) -> Split:
+def load_split(data: Path, name: str, labels: str = "Y") -> Split:
     """The standard split, or a seeded 70/30 one for a set that has none."""
     file = np.load(data / "features" / f"{name}.npz")
     if "X" in file:
         X = file["X"]
     else:
         X = sparse.csr_array((file["X_data"], file["X_indices"], file["X_indptr"]), shape=file["X_shape"])
-    Y = file["Y"]
+    Y = file[labels]
     test = file["is_test"].astype(bool) if "is_test" in file else np.random.default_rng(0).random(len(Y)) < 0.3
     return Split(X[~test], Y[~test], X[test], Y[test])
 
@@ -80,6 +80,11 @@ def noisy(Y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return (rng.random(Y.shape) < np.where(Y, 0.7, 0.3 * Y.mean())).astype(Y.dtype)
 
 
+def planted(Y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A tenth of the true labels are dropped, and about as many false ones added."""
+    return (rng.random(Y.shape) < np.where(Y, 0.9, 0.1 * Y.mean() / (1 - Y.mean()))).astype(Y.dtype)
+
+
 @dataclass
 class Crowd:
     """`table` has a row for each answer: item, annotator, label and answer."""
@@ -97,14 +102,19 @@ class Crowd:
 
     def answers(self, table: pd.DataFrame | None = None) -> Answers:
         table = self.table if table is None else table
+        groups = {label: [label] for label in self.labels}
         return Answers.from_groups(
             self.items.get_indexer(table["item"]),
-            [[label] for label in table["label"].tolist()],
+            [groups[label] for label in table["label"].tolist()],
             table["answer"].to_numpy(bool),
             labels=list(self.labels),
             n_items=len(self.items),
             source=table["annotator"].tolist(),
         )
+
+    def positions(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each answer's item and label."""
+        return self.items.get_indexer(self.table["item"]), self.labels.get_indexer(self.table["label"])
 
     def gold(self) -> np.ndarray:
         """1, 0, or NaN where the experts gave no label."""
