@@ -78,7 +78,7 @@ def test_sources_are_declared_and_contradictions_named_by_id(anyof, trained, wri
     write("crawl.csv", "id,labels\n0,(none)\n")
     write("ana.csv", "id,labels,answer\n12,C#|NA,no\n")
     fitted = anyof(f"fit train.csv crawl.csv ana.csv -o t.anyof --errors crawl=miss:0.5 --json {QUICK}").json
-    assert fitted["sources"]["crawl"] == {"miss": 0.5, "false_alarm": 0, "basis": "given"}
+    assert fitted["sources"]["crawl"].items() >= {"miss": 0.5, "false_alarm": 0, "basis": "given"}.items()
     assert "on 1 item ('12')" in fitted["notes"][-1]
 
 

@@ -171,7 +171,7 @@ def test_a_known_miss_rate_restores_the_label_counts():
     answers = Answers.from_matrix(crawled, source="crawl", errors={"miss": 0.5, "false_alarm": 0})
     tagger = Tagger("linear", random_state=0).fit(X, answers)
     assert tagger.predict_proba(X).sum() == pytest.approx(Y.sum(), rel=0.08)
-    assert tagger.sources_.loc["crawl"].tolist() == [0.5, 0, "given"]
+    assert tagger.sources_.loc["crawl", ["miss", "false_alarm", "basis"]].tolist() == [0.5, 0, "given"]
 
 
 def test_without_features_a_crowd_is_merged():

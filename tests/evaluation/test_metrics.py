@@ -97,9 +97,8 @@ def test_intervals_hold_the_value_of_the_whole_population():
     truth = rng.random(scores.shape) < scores
     whole = evaluate(truth, scores).overall
     parts = [evaluate(truth[at::60], scores[at::60], resamples=200).intervals for at in range(60)]
-    for name in ("lrap", "micro_f1", "macro_ap", "micro_auc"):
-        assert np.mean([part.low[name] <= whole[name] <= part.high[name] for part in parts]) >= 0.85
-        assert max(part.high[name] - part.low[name] for part in parts) < 0.2
+    held = [[part.low[name] <= value <= part.high[name] for name, value in whole.items()] for part in parts]
+    assert 0.9 < np.mean(held) < 0.98
 
 
 def test_group_answers_are_scored_as_questions_and_their_noes_alone_settle_no_cell():

@@ -41,7 +41,7 @@ def consensus_table(beliefs: pd.DataFrame, answers: Answers, *, with_scores: boo
     tags = tags_of(np.where(is_known, beliefs, 0), labels, 0.5, None)
     table = tags_table(beliefs.index, tags, beliefs.reset_index(drop=True) if with_scores else None)
     if not is_known[answers.answered].all():
-        table.insert(2, "shown", [join_labels(shown) for shown in tags_of(is_known, labels, 0.5, None)])
+        table.insert(2, "shown", [join_labels(shown) for shown in tags_of(is_known * 1.0, labels, 0.5, None)])
     return table[is_known.any(axis=1)]
 
 

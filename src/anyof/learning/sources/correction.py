@@ -47,5 +47,5 @@ def trusted_correction(supervision: Supervision, out_of_fold: Tensor) -> Correct
 def favouring_trusted(supervision: Supervision) -> Supervision:
     """Weights halfway, on a log scale, from each item counting alike to trusted and other items counting alike."""
     is_trusted = supervision.answers.trusted_items
-    factor = np.float32(max(1, (~is_trusted).sum() / is_trusted.sum()) ** 0.5)
-    return replace(supervision, weights=supervision.weights * factor**is_trusted).normalised()
+    factor = max(1, (~is_trusted).sum() / is_trusted.sum()) ** 0.5
+    return replace(supervision, weights=(supervision.weights * factor**is_trusted).astype(np.float32)).normalised()
