@@ -12,7 +12,8 @@ from scipy import sparse
 
 from anyof.answers import parsing
 from anyof.answers.parsing import Label
-from anyof.answers.records import Mask, Records, Says
+from anyof.answers.questions import Question, Reply, reply_records
+from anyof.answers.records import ChosenBy, Mask, Records, Says
 from anyof.answers.sources import Errors, ErrorsLike, declare_sources, merge_sources, parse_errors
 from anyof.errors import InputError, InputTypeError, counted, listed, quoted, suggestion
 
@@ -112,6 +113,41 @@ class Answers:
         return empty._holding(records.settled(), declared)
 
     @classmethod
+    def from_replies(
+        cls,
+        questions: Iterable[Question],
+        replies: Iterable[Reply],
+        *,
+        source: Source = None,
+        errors: ErrorsLike = "auto",
+        labels: Iterable[str] | None = None,
+        n_items: int | None = None,
+    ) -> Answers:
+        """A reply for each question: True or False to "any", a name or None to "find", a list of names to "tick".
+
+        None skips an "any" or a "tick". Questions from `plan` know `labels`, `n_items` and the `source` planned for.
+        """
+        asked, replies = list(questions), list(replies)
+        if len(asked) != len(replies) or not all(isinstance(question, Question) for question in asked):
+            raise InputError(f"Got {quoted(asked)} and {len(replies)} replies; expected Questions, and one reply each.")
+        settings = [entry.setting for entry in (*asked, questions) if getattr(entry, "setting", None)]  # type: ignore[attr-defined]
+        if not settings and (labels is None or n_items is None):
+            raise InputError("These questions did not come from plan, so labels= and n_items= are needed.")
+        empty = cls(
+            n_items=max(setting.n_items for setting in settings) if n_items is None else n_items,
+            labels=settings[-1].labels if labels is None else labels,
+        )
+        if source is None and any(setting.source for setting in settings) and asked:
+            source = [(q.setting and q.setting.source) or "default" for q in asked]
+        sources, declared = declare_sources(source, errors, len(asked), "question")
+        items, chosen_by = (
+            parsing.parse_items([q.item for q in asked], len(empty)),
+            np.array([q.chosen_by for q in asked]),
+        )
+        records = reply_records(asked, replies, empty._labels).placed(items, sources, chosen_by)
+        return empty._holding(records.settled(), declared)
+
+    @classmethod
     def from_records(
         cls, records: Records, *, n_items: int, labels: Iterable[str], errors: Mapping[str, Errors]
     ) -> Answers:
@@ -195,6 +231,17 @@ class Answers:
         return 2 * trusted > by_source.max(axis=1).toarray()
 
     @property
+    def held_out_items(self) -> Mask:
+        """Whether each item got one of the planner's random whole lists, which keeps it out of training."""
+        return np.bincount(self._records.item, self._records.chosen_by == ChosenBy.CHANCE, len(self)) > 0
+
+    @property
+    def planned_items(self) -> Mask:
+        """Whether each item has answers, and the planner chose them all."""
+        others = np.bincount(self._records.item, self._records.chosen_by != ChosenBy.PLANNER, len(self))
+        return self.answered & (others == 0)
+
+    @property
     def is_trusted(self) -> Mask:
         """For each source."""
         return np.array([errors == "trusted" for errors in self._errors.values()], bool)
@@ -230,7 +277,7 @@ class Answers:
         return self.per_cell((records.sizes == 1) | (records.says != Says.YES)) > 0
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each stored statement: item, source, labels and answer ("yes", "no" or "rest: no")."""
+        """A row for each stored statement: item, source, labels, answer ("yes", "no" or "rest: no")."""
         import pandas as pd
 
         records, names = self._records, np.array(self._labels, object)

@@ -21,6 +21,14 @@ class Says(IntEnum):
     REST_NO = 2  # a separate "no" for each label of the group that this source did not say "yes" to
 
 
+class ChosenBy(IntEnum):
+    """Who picked the question."""
+
+    USER = 0
+    PLANNER = 1
+    CHANCE = 2  # a whole list on a random item, which is scored and never trained on
+
+
 @dataclass(frozen=True)
 class Records:
     """Statements in the order given: `source` `says` something of row `group` of `groups` on `item`.
@@ -34,14 +42,22 @@ class Records:
     group: Ints
     says: Ints
     groups: sparse.csr_array
+    chosen_by: Ints
 
     @classmethod
     def of(
-        cls, item: ArrayLike, source: ArrayLike, group: ArrayLike, says: ArrayLike, groups: sparse.csr_array
+        cls,
+        item: ArrayLike,
+        source: ArrayLike,
+        group: ArrayLike,
+        says: ArrayLike,
+        groups: sparse.csr_array,
+        chosen_by: ArrayLike = ChosenBy.USER,
     ) -> Records:
         """Records from columns, of which any may be a single value."""
-        item, source, group, says = np.broadcast_arrays(item, source, group, says)
-        return cls(item.astype(np.int32), source.astype(np.int32), group.astype(np.int32), says.astype(np.int8), groups)
+        item, source, group, says, chosen_by = np.broadcast_arrays(item, source, group, says, chosen_by)
+        item, source, group = item.astype(np.int32), source.astype(np.int32), group.astype(np.int32)
+        return cls(item, source, group, says.astype(np.int8), groups, chosen_by.astype(np.int8))
 
     @classmethod
     def on_labels(cls, item: ArrayLike, source: ArrayLike, label: ArrayLike, says: ArrayLike, n_labels: int) -> Records:
@@ -57,13 +73,21 @@ class Records:
             np.concatenate([part.group + start for part, start in zip(parts, starts, strict=True)]),
             np.concatenate([part.says for part in parts]),
             sparse.vstack([part.groups for part in parts], format="csr"),
+            np.concatenate([part.chosen_by for part in parts]),
         )
 
     def __len__(self) -> int:
         return len(self.item)
 
     def __getitem__(self, which: Ints | Mask) -> Records:
-        return Records(self.item[which], self.source[which], self.group[which], self.says[which], self.groups)
+        columns = self.item[which], self.source[which], self.group[which], self.says[which]
+        return Records(*columns, self.groups, self.chosen_by[which])
+
+    def placed(self, items: Ints, sources: Ints, chosen_by: Ints) -> Records:
+        """For records whose items are the rows of some table: with each row's item, source and chooser."""
+        return Records.of(
+            items[self.item], sources[self.item], self.group, self.says, self.groups, chosen_by[self.item]
+        )
 
     @property
     def n_labels(self) -> int:
@@ -104,7 +128,7 @@ class Records:
         places, item = self.places_of(items)
         chosen = self[places]
         used, group = np.unique(chosen.group, return_inverse=True)
-        return Records.of(item, chosen.source, group, chosen.says, self.groups[used])
+        return Records.of(item, chosen.source, group, chosen.says, self.groups[used], chosen.chosen_by)
 
     def settled(self) -> Records:
         """The same statements sorted by item, each source's last word on each question only.
@@ -135,7 +159,8 @@ class Records:
     def under_checklists(self, turns: Records) -> Records:
         """Settled records, in which the sources of `turns` said no to all other labels of those items."""
         every_label = sparse.csr_array(np.ones((1, self.n_labels), bool))
-        return Records.chain([Records.of(turns.item, turns.source, 0, Says.REST_NO, every_label), self]).settled()
+        lists = Records.of(turns.item, turns.source, 0, Says.REST_NO, every_label, turns.chosen_by)
+        return Records.chain([lists, self]).settled()
 
     def covering_checklist(self) -> Ints:
         """For each answer on one label, the REST_NO of its item and source that shows that label, or -1.
@@ -176,6 +201,7 @@ def _one_checklist_each(records: Records) -> Records:
     record, label = records[partial].members()
     origin = partial[record]
     spelled = Records.on_labels(records.item[origin], records.source[origin], label, Says.NO, records.n_labels)
+    spelled = replace(spelled, chosen_by=records.chosen_by[origin])
     kept = np.delete(np.arange(len(records)), spare)
     return Records.chain([records[kept], spelled])[np.argsort(np.concatenate([kept, origin]), kind="stable")]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -12,7 +12,6 @@ import pandas as pd
 from anyof.answers import Answers
 from anyof.answers.sources import ErrorsLike
 from anyof.cli.display import say
-from anyof.data import read_labels
 from anyof.data.dataset import Dataset
 from anyof.data.files import check_output
 from anyof.data.loading import Reading, read_files
@@ -31,8 +30,7 @@ class Inputs:
         check_output(path, [self.items, self.labels, *self.answer_files])
 
     def read(self) -> tuple[Dataset, Answers]:
-        how = replace(self.how, labels=read_labels(self.labels) if self.labels else None)
-        dataset = read_files(self.items, self.answer_files, how)
+        dataset = read_files(self.items, self.answer_files, self.how.with_labels(self.labels))
         say(dataset.notes)
         if dataset.answers is None:
             raise InputError(

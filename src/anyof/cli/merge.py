@@ -7,7 +7,6 @@ import pandas as pd
 from anyof.cli.display import say, show_json, working
 from anyof.cli.inputs import with_errors, worded
 from anyof.cli.sources import show_sources
-from anyof.data import read_labels
 from anyof.data.answer_tables import Empty
 from anyof.data.files import check_output
 from anyof.data.loading import Reading, read_answers
@@ -27,7 +26,7 @@ def run(
 ) -> None:
     check_output(output, [labels, *files])
     check_table_name(output)
-    ids, answers, notes = read_answers(files, Reading(labels=read_labels(labels) if labels else None, empty=empty))
+    ids, answers, notes = read_answers(files, Reading(empty=empty).with_labels(labels))
     say(notes)
     answers = with_errors(answers, errors)
 

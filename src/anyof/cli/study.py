@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from anyof.cli.display import say, show_json, show_table, working
-from anyof.data import read_labels
 from anyof.data.answer_tables import Empty
 from anyof.data.loading import Reading
 from anyof.errors import InputError, counted, quoted
@@ -25,7 +24,7 @@ def run(
 ) -> None:
     options = Options(_numbers(figures), **settings)
     with working():
-        data = read_study_data(*files, Reading(read_labels(labels) if labels else None, empty=empty), features)
+        data = read_study_data(*files, Reading(empty=empty).with_labels(labels), features)
     say(data.notes)
     try:
         with working():

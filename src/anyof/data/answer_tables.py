@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import add
 from typing import Literal
@@ -14,9 +14,9 @@ from scipy import sparse
 
 from anyof.answers import Answers
 from anyof.answers.parsing import checklist_records, label_table
-from anyof.answers.records import Ints, Records
+from anyof.answers.records import ChosenBy, Ints, Records
 from anyof.data.features.columns import RESERVED
-from anyof.data.label_cells import NONE, CellError, split_cells
+from anyof.data.label_cells import ALL, NONE, CellError, split_cells
 from anyof.data.tables import Table
 from anyof.data.yes_no import UNKNOWN, spelled_numbers
 from anyof.errors import InputError, counted, listed, quoted, suggestion
@@ -25,15 +25,20 @@ from anyof.errors import InputError, counted, listed, quoted, suggestion
 Empty = Literal["none", "unanswered", "note", "ask"]
 # A source of this name is trusted, so that a corrected review needs no option to count.
 TRUSTED = "trusted"
+CHOSEN_BY = {"": ChosenBy.USER, "planner": ChosenBy.PLANNER, "chance": ChosenBy.CHANCE}
 
 
 @dataclass
 class AnswerTable:
-    """One table's answers, read in two steps, since all tables together decide what the labels are."""
+    """One table's answers, read in two steps, since all tables together decide what the labels are.
+
+    Each shape is read with the rows as its items, which keeps them in order for an id that repeats.
+    """
 
     table: Table
     source: str
     known: Sequence[str] = ()
+    nodes: Mapping[str, list[str]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -47,13 +52,37 @@ class AnswerTable:
                 raise InputError(f"{table.path} holds no answers; expected a labels column, or one for each label.")
             return
         self._cells = pd.DataFrame({name: table.names(name) for name in ("labels", "shown") if name in table})
+        shown = self._cells.get("shown", pd.Series("", self._cells.index))
+        self._has_shown, self._shows_all = (shown != "").to_numpy(), (shown.str.casefold() == ALL).to_numpy()
+        self._cells["shown"] = shown.mask(self._shows_all, "")
+        # Among questions, a row that says what was shown and has no answer is a list of tags.
+        self._is_list = (
+            self._has_shown & (table.strings("answer") == "").to_numpy()
+            if "answer" in table
+            else np.ones(len(table), bool)
+        )
         try:
-            self._lists, split_loosely = split_cells(pd.unique(self._cells.to_numpy(object).ravel()), self.known)
+            cells = pd.unique(self._cells.to_numpy(object).ravel())
+            self._lists, split_loosely = split_cells(cells, [*self.known, *self.nodes])
         except CellError as error:
             raise table.error((self._cells == error.cell).any(axis=1).idxmax(), str(error)) from None
         if split_loosely:
             self.notes.append(f"Took commas or semicolons in {table.path.name} as separating labels.")
+        if self.nodes:
+            self._spell_out_nodes()
         self.names = sorted(set().union(*self._lists.values()))
+
+    def _spell_out_nodes(self) -> None:
+        """A taxonomy's node stands for the labels under it, except as a tick, which would claim them all."""
+        named = [cell for cell, names in self._lists.items() if any(name in self.nodes for name in names)]
+        if len(ticks := self._cells["labels"][self._is_list & self._cells["labels"].isin(named)]):
+            raise self.table.error(
+                ticks.index[0],
+                f"{quoted(ticks.iloc[0])} ticks a parent, without saying which label under it applies. Name that "
+                "label, or give the row as a question, with the answer yes.",
+            )
+        for cell in named:
+            self._lists[cell] = [label for name in self._lists[cell] for label in self.nodes.get(name, [name])]
 
     def row_of(self, name: str) -> object:
         """Where a label first occurs."""
@@ -77,17 +106,16 @@ class AnswerTable:
         # Ana and ana are one person, whose repeat must not count as a second opinion.
         sources, source_names = pd.factorize(named.groupby(named.str.casefold()).transform("first"))
         if self.shape == "matrix":
-            records = self._matrix(items, sources, [labels.index(spelling[name]) for name in self.names], len(labels))
+            by_row = self._matrix([labels.index(spelling[name]) for name in self.names], len(labels))
         else:
             cells = pd.Index(list(self._lists), dtype=object)
             offered = labels if self.known else [spelling[name] for name in self.names]
             lists = [[spelling[name] for name in names] for names in self._lists.values()]
-            groups = label_table([*lists, offered], labels)
+            groups = label_table([*lists, labels, offered], labels)
             row_of = {name: cells.get_indexer(self._cells[name]) for name in self._cells}
-            if self.shape == "questions":
-                records = self._questions(items, sources, row_of["labels"], groups)
-            else:
-                records = self._tags(items, sources, row_of, groups, empty)
+            parts = [self._tags(items, sources, row_of, groups, empty)]
+            by_row = Records.chain(parts + ([self._questions(row_of["labels"], groups)] if "answer" in table else []))
+        records = by_row[np.argsort(by_row.item, kind="stable")].placed(items, sources, self._chosen_by())
         errors = {name: TRUSTED if name.casefold() == TRUSTED else "auto" for name in source_names}
         answers = Answers.from_records(records, n_items=len(ids), labels=labels, errors=errors)
         noes, yeses = answers.counts().sum(axis=0)
@@ -97,6 +125,16 @@ class AnswerTable:
             f"{counted(int(answers.answered.sum()), 'item')}, from {listed(source_names) or 'no source'}.",
         )
         return answers
+
+    def _chosen_by(self) -> Ints:
+        if "chosen_by" not in self.table:
+            return np.full(len(self.table), ChosenBy.USER)
+        words = self.table.strings("chosen_by").str.casefold()
+        if len(odd := words[~words.isin(CHOSEN_BY)]):
+            raise self.table.error(
+                odd.index[0], f"chosen_by is {quoted(odd.iloc[0])}; expected planner, chance or nothing."
+            )
+        return words.map(CHOSEN_BY).to_numpy(int)
 
     def _yes_no(self, column: str, hint: str = "") -> np.ndarray:
         codes, words = pd.factorize(self.table.strings(column))
@@ -111,33 +149,31 @@ class AnswerTable:
             )
         return numbers[codes]
 
-    def _matrix(self, items: Ints, sources: Ints, columns: list[int], n_labels: int) -> Records:
+    def _matrix(self, columns: list[int], n_labels: int) -> Records:
         hint = " If this column lists tags, name it labels."
         cells = np.column_stack([self._yes_no(name, hint) for name in self.names])
-        # Each row is an item of its own here, which keeps the rows in order for an id that repeats.
         by_row = Answers.from_matrix(cells).records
         placing = label_table([[column] for column in columns], [str(index) for index in range(n_labels)])
-        groups = (by_row.groups @ placing).sorted_indices()
-        return Records.of(items[by_row.item], sources[by_row.item], by_row.group, by_row.says, groups)
+        return replace(by_row, groups=(by_row.groups @ placing).sorted_indices())
 
-    def _questions(self, items: Ints, sources: Ints, asked: Ints, groups: sparse.csr_array) -> Records:
+    def _questions(self, asked: Ints, groups: sparse.csr_array) -> Records:
         says = self._yes_no("answer")
         answered = ~np.isnan(says)
         if (blank := answered & (np.diff(groups.indptr)[asked] == 0)).any():
             raise self.table.error(self._cells.index[blank.argmax()], "this question has an answer but no labels.")
-        if not answered.all():
-            self.notes.append(f"Skipped {counted(int((~answered).sum()), 'question')} without an answer.")
-        return Records.of(items[answered], sources[answered], asked[answered], says[answered], groups)
+        if n_skipped := int((~answered & ~self._is_list).sum()):
+            self.notes.append(f"Skipped {counted(n_skipped, 'question')} without an answer.")
+        return Records.of(np.flatnonzero(answered), 0, asked[answered], says[answered], groups)
 
     def _tags(
         self, items: Ints, sources: Ints, row_of: dict[str, Ints], groups: sparse.csr_array, empty: Empty
     ) -> Records:
-        has_shown = (self._cells["shown"] != "").to_numpy() if "shown" in self._cells else np.zeros(len(items), bool)
-        shown = np.where(has_shown, row_of.get("shown", 0), groups.shape[0] - 1)
-        blank = (self._cells["labels"] == "").to_numpy() & ~has_shown
+        all_labels, offered = groups.shape[0] - 2, groups.shape[0] - 1
+        shown = np.select([self._shows_all, self._has_shown], [all_labels, row_of["shown"]], offered)
+        blank = (self._cells["labels"] == "").to_numpy() & ~self._has_shown & self._is_list
         if blank.any():
             self._explain_blanks(int(blank.sum()), empty)
-        kept = ~blank | (empty == "none")
+        kept = self._is_list & (~blank | (empty == "none"))
         ticks = groups[row_of["labels"][kept]]
 
         turns = pd.DataFrame({"item": items, "source": sources, "shown": shown, "ticks": row_of["labels"]})[kept]
@@ -150,7 +186,7 @@ class AnswerTable:
             )
         if changes.any():
             self.notes.append(f"Kept the last word of {counted(int(changes.sum()), 'list')} that a source repeated.")
-        return checklist_records(items[kept], sources[kept], ticks, groups, shown[kept])
+        return checklist_records(np.flatnonzero(kept), sources[kept], ticks, groups, shown[kept])
 
     def _explain_blanks(self, count: int, empty: Empty) -> None:
         cells = f"{counted(count, 'empty labels cell')} in {self.table.path.name}"

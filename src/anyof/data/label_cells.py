@@ -12,6 +12,8 @@ from collections.abc import Collection, Iterable, Sequence
 from anyof.errors import quoted
 
 NONE = "(none)"
+# In a `shown` cell: every label.
+ALL = "(all)"
 
 QUOTED = r"""(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')"""
 # As JSON, Python or NumPy print a list or a set.
@@ -30,7 +32,7 @@ class CellError(ValueError):
 
 def join_labels(labels: Sequence[str]) -> str:
     """The cell that `split_cells` reads back as these labels."""
-    if any("|" in label or _LIST.fullmatch(label) or label.casefold() == NONE for label in labels):
+    if any("|" in label or _LIST.fullmatch(label) or label.casefold() in (NONE, ALL) for label in labels):
         return json.dumps(list(labels), ensure_ascii=False)
     return "|".join(labels) or NONE
 

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from anyof.data.dataset import Dataset
 from anyof.data.features.columns import folded
 from anyof.data.files import PathLike, format_of, uncompressed_name
 from anyof.data.item_tables import item_features, item_ids, rows_in_split
+from anyof.data.label_lists import read_taxonomy
 from anyof.data.libsvm import looks_like_libsvm, read_libsvm
 from anyof.data.openml import load_openml
 from anyof.data.tables import Table, read_table
@@ -39,6 +40,12 @@ class Reading:
     usual_split: str | None = None
     # Whether to read the answers that the items file holds itself.
     own_answers: bool = True
+    # The labels under each node of a taxonomy.
+    nodes: Mapping[str, list[str]] = field(default_factory=dict)
+
+    def with_labels(self, path: Path | None) -> Reading:
+        taxonomy = read_taxonomy(path) if path else None
+        return replace(self, labels=taxonomy.labels, nodes=taxonomy.nodes) if taxonomy else self
 
 
 def read_dataset(
@@ -142,7 +149,7 @@ def _from_table(
 def _answers(
     tables: dict[Path, Table], sources: dict[Path, str], ids: pd.Index, how: Reading
 ) -> tuple[Answers, list[str]]:
-    parts = [AnswerTable(table, sources[path], how.labels or ()) for path, table in tables.items()]
+    parts = [AnswerTable(table, sources[path], how.labels or (), how.nodes) for path, table in tables.items()]
     answers = combine(parts, ids, admit_new=how.admit_new_labels or not how.labels, empty=how.empty)
     return answers, [note for part in parts for note in (*part.table.notes, *part.notes)]
 

@@ -16,7 +16,7 @@ from scipy import sparse
 from anyof.data.yes_no import holds_answers
 from anyof.errors import InputError, InputTypeError, listed, quoted
 
-RESERVED = ("id", "labels", "shown", "answer", "source", "seconds", "split")
+RESERVED = ("id", "labels", "shown", "answer", "source", "seconds", "chosen_by", "split")
 MAX_FEATURES = 2**26
 
 Numbers: TypeAlias = NDArray[Any] | sparse.csr_array

@@ -54,7 +54,7 @@ class Words:
     @classmethod
     def fit_transform(cls, column: pd.Series, n_labels: int) -> tuple[Words, sparse.csr_array]:
         """Keep the terms that occur in the most texts, as many as a model of `n_labels` can afford."""
-        counts, found = _count(column)
+        counts, found = count_terms(column)
         n_texts = np.bincount(counts.indices, minlength=len(found))
         most = np.clip(_MOST_WEIGHTS // n_labels, _FEWEST_TERMS, _MOST_TERMS)
         kept = np.argsort(-n_texts, kind="stable")[:most]
@@ -64,10 +64,10 @@ class Words:
         return cls([found[index] for index in kept], weights), weights.transform(counts)
 
     def transform(self, column: pd.Series) -> sparse.csr_array:
-        return self.weights.transform(_count(column, self.vocabulary)[0])
+        return self.weights.transform(count_terms(column, self.vocabulary)[0])
 
 
-def _count(column: pd.Series, vocabulary: list[str] | None = None) -> tuple[sparse.csr_array, list[str]]:
+def count_terms(column: pd.Series, vocabulary: list[str] | None = None) -> tuple[sparse.csr_array, list[str]]:
     """How often each term occurs in each text, and the terms. Without a vocabulary, all that are met."""
     from sklearn.feature_extraction.text import CountVectorizer
 

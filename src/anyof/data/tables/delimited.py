@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from anyof.data.files import read_text
-from anyof.data.tables.table import MOST_TITLE_ROWS, Table, is_header, no_header, tidy_table
+from anyof.data.tables.table import MOST_TITLE_ROWS, Keys, Table, is_header, no_header, tidy_table
 from anyof.errors import InputError, quoted
 
 _SEPARATORS = ",\t;|"
@@ -19,9 +19,9 @@ _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 _LAST_ROW = "end of the file"
 
 
-def read_delimited(path: Path) -> Table:
+def read_delimited(path: Path, keys: Keys) -> Table:
     text = read_text(path)
-    header_row, separator, header, start = _find_header(path, text)
+    header_row, separator, header, start = _find_header(path, text, keys)
     body, width = _without_spaces_before_quotes(text[start:], separator), len(header)
     skipped: list[int] = []
     ragged: list[Any] = []
@@ -58,10 +58,10 @@ def read_delimited(path: Path) -> Table:
     frame.index = header_row + np.delete(np.arange(1, len(frame) + len(skipped) + 1), np.array(skipped, int) - 1)
     if frame.iat[-1, 0] != _LAST_ROW:
         raise InputError(f'{path}, row {frame.index[-1]}: a cell opens with " and is never closed.')
-    return tidy_table(path, header, frame.iloc[:-1], decimal_comma=separator == ";", guarded=True)
+    return tidy_table(path, header, frame.iloc[:-1], keys, decimal_comma=separator == ";", guarded=True)
 
 
-def _find_header(path: Path, text: str) -> tuple[int, str, list[str], int]:
+def _find_header(path: Path, text: str, keys: Keys) -> tuple[int, str, list[str], int]:
     """The header's row number, separator and cells, and where it ends. Titles above it are passed over."""
     first = ""
     for number, match in enumerate(islice(_LINE.finditer(text), MOST_TITLE_ROWS), start=1):
@@ -71,7 +71,7 @@ def _find_header(path: Path, text: str) -> tuple[int, str, list[str], int]:
             splits = {mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), []) for mark in _SEPARATORS}
         except csv.Error:
             continue
-        if fitting := [mark for mark, cells in splits.items() if is_header(cells)]:
+        if fitting := [mark for mark, cells in splits.items() if is_header(cells, keys)]:
             return number, fitting[0], splits[fitting[0]], match.end()
     if "\0" in first:
         raise InputError(f"{path}: the encoding is not UTF-8 (it holds zero bytes). Save the file as UTF-8.")

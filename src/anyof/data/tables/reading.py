@@ -14,22 +14,22 @@ import pyarrow as pa
 
 from anyof.data.files import check_size, format_of, read_bytes, read_text
 from anyof.data.tables.delimited import read_delimited
-from anyof.data.tables.table import MOST_TITLE_ROWS, Table, clean_name, is_header, no_header, tidy_table
+from anyof.data.tables.table import MOST_TITLE_ROWS, Keys, Table, clean_name, is_header, no_header, tidy_table
 from anyof.errors import InputError, quoted
 
 _MOST_CELLS = 10**9
 
 
-def read_table(path: Path) -> Table:
+def read_table(path: Path, keys: Keys = ("id",)) -> Table:
     if format_of(path) not in READERS:
         raise InputError(
             f"Cannot tell the format of {path} from its name. Tables end in .csv, .tsv, .xlsx, .parquet or .jsonl, "
             "with .gz, .bz2, .xz or .zip after that if compressed."
         )
-    return READERS[format_of(path)](path)
+    return READERS[format_of(path)](path, keys)
 
 
-def _read_parquet(path: Path) -> Table:
+def _read_parquet(path: Path, keys: Keys) -> Table:
     import pyarrow.parquet
 
     try:
@@ -42,10 +42,10 @@ def _read_parquet(path: Path) -> Table:
         raise InputError(f"{path} cannot be read as Parquet: {error}") from None
     frame = frame.loc[:, ~frame.columns.str.startswith("__index_level_")]
     frame.index += 1
-    return tidy_table(path, list(frame.columns), frame)
+    return tidy_table(path, list(frame.columns), frame, keys)
 
 
-def _read_json_lines(path: Path) -> Table:
+def _read_json_lines(path: Path, keys: Keys) -> Table:
     text = read_text(path)
     if text.lstrip().startswith("["):
         rows = dict(enumerate(_parsed(path, 1, text), start=1))
@@ -60,7 +60,7 @@ def _read_json_lines(path: Path) -> Table:
         raise InputError(f"{path} has {len(spelling):,} different keys in {len(rows):,} rows, too many for a table.")
     records = [{spelling[key]: value for key, value in row.items()} for row in rows.values()]
     frame = pd.DataFrame(records, index=list(rows), dtype=object)
-    return tidy_table(path, list(frame.columns), frame)
+    return tidy_table(path, list(frame.columns), frame, keys)
 
 
 def _parsed(path: Path, first_line: int, text: str) -> Any:
@@ -72,7 +72,7 @@ def _parsed(path: Path, first_line: int, text: str) -> Any:
         raise InputError(f"{path}, line {line}: not valid JSON ({reason}). Expected one object on each line.") from None
 
 
-def _read_workbook(path: Path) -> Table:
+def _read_workbook(path: Path, keys: Keys) -> Table:
     """The first sheet that has a header."""
     import openpyxl
 
@@ -86,11 +86,11 @@ def _read_workbook(path: Path) -> Table:
                 rows = sheet.iter_rows(values_only=True)
                 for number, header in enumerate(islice(rows, MOST_TITLE_ROWS), start=1):
                     first_row = first_row or header
-                    if is_header(header):
+                    if is_header(header, keys):
                         frame = pd.DataFrame([header, *rows], dtype=object)
                         frame.index += number
                         notes = (f"Read the sheet {sheet.title!r} of {path.name}.",) * (len(sheets) > 1)
-                        return tidy_table(path, frame.iloc[0].tolist(), frame.iloc[1:], notes=notes)
+                        return tidy_table(path, frame.iloc[0].tolist(), frame.iloc[1:], keys, notes=notes)
     except InputError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML layers raise.
@@ -98,7 +98,7 @@ def _read_workbook(path: Path) -> Table:
     raise no_header(path, first_row)
 
 
-READERS: dict[str, Callable[[Path], Table]] = {
+READERS: dict[str, Callable[[Path, Keys], Table]] = {
     **dict.fromkeys([".csv", ".tsv", ".tab", ".txt"], read_delimited),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], _read_json_lines),
     **dict.fromkeys([".parquet", ".pq"], _read_parquet),

@@ -19,6 +19,9 @@ from anyof.errors import InputError, listed, quoted
 # A header further down than this is not looked for.
 MOST_TITLE_ROWS = 50
 
+# The names that a table's id column may have, the preferred one first.
+type Keys = tuple[str, ...]
+
 
 @dataclass(frozen=True)
 class Table:
@@ -71,8 +74,8 @@ def clean_name(name: object) -> str:
     return folded(text) if folded(text) in (*RESERVED, "text", "image") else text
 
 
-def is_header(cells: Iterable[object]) -> bool:
-    return any(isinstance(cell, str) and folded(cell) == "id" for cell in cells)
+def is_header(cells: Iterable[object], keys: Keys) -> bool:
+    return any(isinstance(cell, str) and folded(cell) in keys for cell in cells)
 
 
 def no_header(path: Path, first_row: Sequence[object]) -> InputError:
@@ -80,13 +83,17 @@ def no_header(path: Path, first_row: Sequence[object]) -> InputError:
     return InputError(f"{path} has no column named 'id'; {found}. Every table needs a header row with an id column.")
 
 
-def tidy_table(path: Path, header: Sequence[object], frame: pd.DataFrame, **more: Any) -> Table:
+def tidy_table(path: Path, header: Sequence[object], frame: pd.DataFrame, keys: Keys, **more: Any) -> Table:
     """Name the columns, and drop empty rows and the columns that have no name."""
     names = [clean_name(name) for name in header]
     if repeated := [name for name, count in Counter(filter(None, names)).items() if count > 1]:
         raise InputError(f"{path} has more than one column named {listed(repeated)}. Rename or remove the others.")
-    if "id" not in names:
+    if not (found := [at for key in keys for at, name in enumerate(names) if folded(name) == key]):
         raise no_header(path, names)
+    first = found[0]
+    # Where another column takes the place of the ids, they are dropped.
+    frame = frame.iloc[:, [at for at, name in enumerate(names) if at == first or name != "id"]]
+    names = ["id" if at == first else name for at, name in enumerate(names) if at == first or name != "id"]
     first = names.index("id")
     table = Table(path, frame.set_axis([name or index for index, name in enumerate(names)], axis=1), **more)
     # Before the ids, a column without a name is the index that pandas or R wrote. After them, it is overflow.
