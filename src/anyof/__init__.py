@@ -4,15 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from anyof.answers import Answers
+    from anyof.answers import Answers, Question, Taxonomy
+    from anyof.asking import Cost, plan
     from anyof.estimators import GSMLL, PMLC, Tagger, load
     from anyof.reports import review
 
-__all__ = ["GSMLL", "PMLC", "Answers", "Tagger", "load", "review"]
+__all__ = ["GSMLL", "PMLC", "Answers", "Cost", "Question", "Tagger", "Taxonomy", "load", "plan", "review"]
 
 # Names load on first use, so that `anyof --help` and `Answers` never wait for PyTorch.
-_HOMES = dict.fromkeys(__all__, "estimators") | {"Answers": "answers", "review": "reports"}
-_SUBMODULES = ("data", "errors", "evaluation", "nn", "reports", "study")
+_HOMES = dict.fromkeys(__all__, "estimators") | dict.fromkeys(["Answers", "Question", "Taxonomy"], "answers")
+_HOMES |= {"Cost": "asking", "plan": "asking", "review": "reports"}
+_SUBMODULES = ("asking", "data", "errors", "evaluation", "nn", "reports", "study")
 
 
 def __getattr__(name: str) -> Any:

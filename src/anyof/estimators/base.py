@@ -29,10 +29,11 @@ from anyof.learning.blend import Trained
 from anyof.learning.devices import checked_device
 from anyof.learning.evidence import Evidence
 from anyof.learning.matrices import Features, Floats
+from anyof.learning.rates import SourceRates
 from anyof.learning.sources.learner import RateLearner
 from anyof.learning.sources.profiles import Profiles
 from anyof.learning.sources.scope import Scope
-from anyof.learning.task import Supervision, Task
+from anyof.learning.task import UNASKED_ODDS, Supervision, Task
 
 Auto = Literal["auto"]
 
@@ -101,6 +102,12 @@ class Estimator(BaseEstimator):
             )
         return self._trained.curve.threshold_for(precision, recall)
 
+    def rates_for(self, answers: Answers) -> SourceRates:
+        """For the layers above: the error rates under which `posterior` reads these answers."""
+        self._check_fitted()
+        is_same = answers.labels == self.classes_.tolist() or self._sources.rates.width == 1
+        return self._sources.rates_for(answers) if is_same else SourceRates.declared(answers)
+
     def declared_as_in_fit(self, answers: Answers) -> Answers:
         """The answers, in which undeclared sources err as the sources of the same name were declared to."""
         self._check_fitted()
@@ -135,7 +142,9 @@ class Estimator(BaseEstimator):
         }
         write_model(Path(path), {"estimator": type(self).__name__, "settings": settings, "state": state})
 
-    def _prepare(self, X: Any, y: Any, sample_weight: Any, *, learns_rates: bool = True) -> Prepared:
+    def _prepare(
+        self, X: Any, y: Any, sample_weight: Any, *, learns_rates: bool = True, featurizer: Featurizer | None = None
+    ) -> Prepared:
         device = checked_device(self.device)
         if not isinstance(self.features, str):
             raise InputError(f"features is {quoted(self.features)}; expected 'auto', 'raw' or an encoder's name.")
@@ -145,9 +154,15 @@ class Estimator(BaseEstimator):
             answers = answers.with_records(answers.records.as_checklists())
         checks.check_same_items(len(answers if columns is None else columns), answers)
         weights = checks.checked_weights(sample_weight, len(answers))
-        rows = np.flatnonzero(answers.answered & (weights > 0))
+        is_used = answers.answered & (weights > 0)
+        # A first plan of a few seconds may hold nothing but held-out lists.
+        rows = np.flatnonzero(
+            is_used & ~answers.held_out_items if (is_used > answers.held_out_items).any() else is_used
+        )
         supervision = Supervision.declared(checks.trainable(answers[rows]), weights[rows], device)
-        checks.warn_of_silent_labels(answers)
+        supervision = replace(supervision, unasked_odds=UNASKED_ODDS)
+        if not supervision.is_selective:
+            checks.warn_of_silent_labels(answers)
         contradicted = Evidence.of(supervision.answers, supervision.rates).contradicted()
         scope = learns_rates and Scope.of(supervision.answers, supervision.rates, contradicted, X is not None)
         learner = RateLearner(supervision, scope) if scope else None
@@ -157,10 +172,14 @@ class Estimator(BaseEstimator):
         if contradicted.any():
             warnings.warn(ContradictionWarning(rows[contradicted].tolist()), stacklevel=3)
 
-        featurizer, features = None, np.zeros((len(answers), 0), np.float32)
-        if columns is not None:
+        if columns is None:
+            features = np.zeros((len(rows), 0), np.float32)
+        elif featurizer:
+            features = featurizer.transform(columns[rows], str(device))
+        else:
             featurizer, features = Featurizer.fit_transform(columns, self.features, answers.labels, str(device))
-        task = Task(features if len(rows) == len(answers) else features[rows], supervision)
+            features = features if len(rows) == len(answers) else features[rows]
+        task = Task(features, supervision)
         return Prepared(task, featurizer, rows, learner)
 
     def _adopt(self, prepared: Prepared, trained: Trained) -> Self:
@@ -202,7 +221,7 @@ class Estimator(BaseEstimator):
         features = self._features(X, len(answers))
         checks.check_same_items(features.shape[0], answers)
         weights = checks.checked_weights(sample_weight, len(answers))
-        rates = self._sources.rates_for(answers)
+        rates = self.rates_for(answers)
         rates = rates if correlated else replace(rates, correlation=0.0)
         return Supervision(answers, rates, weights, checked_device(self.device)), features
 

@@ -11,12 +11,14 @@ import numpy as np
 import pandas as pd
 import torch
 
+from anyof.answers import as_answers
 from anyof.answers.records import Ints
+from anyof.data.features import Featurizer
 from anyof.estimators import checks
 from anyof.estimators.base import Auto, Estimator, Prepared
 from anyof.learning.cross_fitting import cross_fitted
 from anyof.learning.task import Supervision, Task
-from anyof.learning.trainer import Recipe, train
+from anyof.learning.trainer import Recipe, resume, train
 from anyof.settings import checked_rng
 
 
@@ -47,6 +49,9 @@ class Tagger(Estimator):
         "auto" is a CUDA GPU if there is one.
     random_state : int or None
         With a seed, a fit repeats exactly on the same CPU.
+    warm_start : bool
+        For refits between plans, on the same items. `fit` then goes on from the last one, and searches again only
+        once the yeses have grown by 70%. "auto" keeps to the models that can go on: the linear and kernel ones.
 
     Attributes
     ----------
@@ -68,6 +73,7 @@ class Tagger(Estimator):
         threshold: float | Auto = "auto",
         device: str | torch.device = "auto",
         random_state: int | None = None,
+        warm_start: bool = False,
     ) -> None:
         self.model = model
         self.features = features
@@ -76,11 +82,20 @@ class Tagger(Estimator):
         self.threshold = threshold
         self.device = device
         self.random_state = random_state
+        self.warm_start = warm_start
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """X is an array, a sparse matrix, a frame, a list of texts, or None; y is `Answers` or a matrix."""
+        settings = self.get_params(deep=False) | {"labels": as_answers(y).labels if self.warm_start else None}
+        if self.warm_start and X is not None and settings == getattr(self, "_fitted_with", None) and self.featurizer_:
+            prepared, recipe, _ = self._planned(X, y, sample_weight, self.featurizer_)
+            is_lone = prepared.learner and prepared.learner.needs_logits
+            if not is_lone and (trained := resume(self._trained, prepared.task, recipe)):
+                return self._adopt(prepared, trained)
         prepared, recipe, rng = self._planned(X, y, sample_weight)
-        return self._adopt(prepared, train(prepared.task, recipe, prepared.learner, rng))
+        self._adopt(prepared, train(prepared.task, recipe, prepared.learner, rng))
+        self._fitted_with = settings
+        return self
 
     def cross_fit(self, X: Any, y: Any) -> Iterator[CrossFit]:
         """For the layers above: the answered items' logits, part by part, from models that never saw them."""
@@ -96,13 +111,15 @@ class Tagger(Estimator):
         report = pd.DataFrame(self._trained.report.values(), pd.Index(self._trained.report, name="model"))
         return report.reindex(columns=["weight", "C", "log_likelihood"]).astype(float)
 
-    def _planned(self, X: Any, y: Any, sample_weight: Any) -> tuple[Prepared, Recipe, np.random.Generator]:
+    def _planned(
+        self, X: Any, y: Any, sample_weight: Any, featurizer: Featurizer | None = None
+    ) -> tuple[Prepared, Recipe, np.random.Generator]:
         recipe = checks.checked_recipe(self.model, self.C, self.rank, self.threshold)
         rng = checked_rng(self.random_state)
-        prepared = self._prepare(X, y, sample_weight)
+        prepared = self._prepare(X, y, sample_weight, featurizer=featurizer)
         supervision = prepared.task.supervision
         # Beside a given C the size of the weights counts, as in scikit-learn. Otherwise only their ratios do.
         if recipe.C is None:
             prepared = prepared._replace(task=Task(prepared.task.X, supervision.normalised()))
         rank = recipe.rank and min(recipe.rank, supervision.n_labels)
-        return prepared, replace(recipe, model=deepcopy(recipe.model), rank=rank), rng
+        return prepared, replace(recipe, model=deepcopy(recipe.model), rank=rank, warm_start=bool(self.warm_start)), rng

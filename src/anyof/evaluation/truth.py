@@ -25,11 +25,15 @@ class Truth:
 
     @classmethod
     def of(cls, answers: Answers) -> Truth:
-        """The trusted items if there are enough, or else all that have answers."""
+        """The planner's held-out lists, or the trusted items if there are enough, or else all that have answers."""
         rows, is_trusted = np.flatnonzero(answers.answered), answers.trusted_items
         if not len(rows):
             raise InputError("The truth settles no cell and holds no answer, so there is nothing to score.")
-        if only_trusted := is_trusted.sum() >= min(FEWEST_TRUSTED_ITEMS, len(rows)):
+        only_trusted, noun = is_trusted.sum() >= min(FEWEST_TRUSTED_ITEMS, len(rows)), "item"
+        if answers.held_out_items.any():
+            rows, only_trusted, noun = np.flatnonzero(answers.held_out_items), False, "held-out random item"
+        elif only_trusted:
+            noun = "trusted item"
             rows, records = np.flatnonzero(is_trusted), answers.records
             answers = answers.with_records(records[answers.is_trusted[records.source]])
         answers = answers if len(rows) == len(answers) else answers[rows]
@@ -41,8 +45,10 @@ class Truth:
         amounts = [counted(int((~np.isnan(cells)).sum()), "known cell"), counted(len(groups), "group answer")]
         description = (
             f"Measured against {' and '.join(amounts[: 1 + bool(len(groups))])} on "
-            f"{counted(len(rows), 'trusted item' if only_trusted else 'item')}, {_provenance(answers)}"
+            f"{counted(len(rows), noun)}, {_provenance(answers)}"
         )
+        if answers.planned_items.any():
+            description += " The planner chose these questions for being hard, so they are no fair sample."
         return cls(rows, cells, groups, bool(only_trusted), description)
 
 

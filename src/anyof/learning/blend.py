@@ -82,3 +82,4 @@ class Trained:
     threshold: float
     report: dict[str, Any]
     curve: Curve | None = None  # out of fold
+    searched_at: int = 1  # one more than the number of yeses when its settings were chosen

@@ -86,6 +86,11 @@ class LinearCandidate:
         tolerance = _FINAL_TOLERANCE if self._searching else float(np.clip(1e-12 * n_cells, 1e-10, 1e-6))
         return fitter.fit(self._prior, self._warm or fitter.blank(self._prior.pooling), tolerance=tolerance)
 
+    def resume(self, model: Linear, C: float) -> Linear:
+        """The model that was finished with this C on fewer answers, brought up to date."""
+        fitter = LinearFitter(self._task, self._rank)
+        return fitter.fit(replace(self._prior, C=C), fitter.recentred(model), tolerance=_SEARCH_TOLERANCE)
+
 
 def _pooling(task: Task) -> float:
     """The more labels share a typical "yes", the less it says of any one's base rate."""

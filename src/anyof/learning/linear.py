@@ -76,7 +76,7 @@ def base_rates(supervision: Supervision, pooling: float = 1.0) -> Linear:
     biases = np.full(supervision.n_labels, -np.log(supervision.n_labels), np.float32)
     start = Linear(no_features[0], np.zeros((0, supervision.n_labels), np.float32), None, biases)
     prior = Prior(1.0, pooling)
-    if supervision.rates.are_zero and not supervision.cells.unplaced.any():
+    if supervision.rates.are_zero and not supervision.is_selective and not supervision.cells.unplaced.any():
         return replace(start, biases=_from_counts(supervision.cells, prior))
     return LinearFitter(Task(no_features, supervision)).fit(prior, start, tolerance=1e-5)
 
@@ -120,6 +120,12 @@ class LinearFitter:
             # With both factors at zero, neither would have a gradient.
             decoder = np.random.default_rng(0).normal(0, 0.3, (self._rank, self._n_labels)).astype(np.float32)
         return Linear(self._centre, np.zeros((self._n_features, self._width), np.float32), decoder, biases)
+
+    def recentred(self, model: Linear) -> Linear:
+        """The same function, about this task's centre."""
+        shift = (self._centre - model.centre) @ model.weights
+        biases = model.biases + (shift if model.decoder is None else shift @ model.decoder)
+        return replace(model, centre=self._centre, biases=biases)
 
     def fit(self, prior: Prior, start: Linear, *, tolerance: float) -> Linear:
         parts = [part.ravel() for part in (start.weights, start.decoder, start.biases) if part is not None]

@@ -18,6 +18,8 @@ from anyof.learning.likelihood import Likelihood
 from anyof.learning.matrices import Features, Floats, tensor
 from anyof.learning.rates import SourceRates
 
+# A model that sees only the labels that looked likely never learns what unlikely looks like.
+UNASKED_ODDS = 0.8
 # No step holds more logits than this, whatever the number of items.
 CELLS_PER_CHUNK = 2**21
 
@@ -54,6 +56,8 @@ class Supervision:
     rates: SourceRates
     weights: Floats = field(repr=False)
     device: torch.device
+    # In training: how the odds of a label change, given that the planner chose the item and did not ask about it.
+    unasked_odds: float = 1.0
 
     @classmethod
     def declared(cls, answers: Answers, weights: Floats, device: torch.device) -> Supervision:
@@ -77,9 +81,17 @@ class Supervision:
     def n_labels(self) -> int:
         return self.answers.shape[1]
 
+    @cached_property
+    def is_selective(self) -> bool:
+        return self.unasked_odds != 1 and bool(self.answers.planned_items.any())
+
     def batch(self, rows: slice | Ints) -> Batch:
         weights = self.weights[rows]
-        likelihood = Likelihood(Evidence.of(self.answers[rows], self.rates), self.device)
+        answers = self.answers[rows]
+        evidence = Evidence.of(answers, self.rates)
+        if self.is_selective:
+            evidence.rest[answers.planned_items, :, 1] += np.log(self.unasked_odds)
+        likelihood = Likelihood(evidence, self.device)
         return Batch(rows, likelihood, None if np.all(weights == 1) else tensor(weights, self.device))
 
     @cached_property

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from anyof.learning.bases import Basis, Frequent, Kernel, Topics, draw_landmarks
 from anyof.learning.blend import Blend, Correction, Member, Trained
 from anyof.learning.candidates import Candidate, LinearCandidate, NetworkCandidate
 from anyof.learning.held_out import HeldOut
-from anyof.learning.linear import base_rates
+from anyof.learning.linear import Linear, base_rates
 from anyof.learning.matrices import Floats
 from anyof.learning.pmlc.fitting import Fitter
 from anyof.learning.pmlc.search import PMLCCandidate
@@ -39,6 +39,8 @@ _KNEE = 1.5
 _FEWEST_LABELS_FOR_PMLC = 32
 # A member with less than this share of the weight is not worth refitting, storing and running.
 _LEAST_SHARE = 0.08
+# A warm start searches again once the yeses have grown by this factor.
+_GROWTH_BETWEEN_SEARCHES = 1.7
 # The mix that leaves one member's logits as they are.
 _ALONE = np.array([1, 0, 0, 0], np.float32)
 
@@ -51,6 +53,7 @@ class Recipe:
     C: float | None
     rank: int | None
     threshold: float | None
+    warm_start: bool = False
 
 
 class Entry(NamedTuple):
@@ -84,6 +87,28 @@ def train(task: Task, recipe: Recipe, learner: RateLearner | None, rng: np.rando
     trained = trained_on(supervision)
     # A correction shows that the other answers mislead, which no shift of the logits wholly undoes.
     return trained_on(favouring_trusted(supervision)) if trained.blend.correction and recipe.C is None else trained
+
+
+def resume(trained: Trained, task: Task, recipe: Recipe) -> Trained | None:
+    """The same linear members, penalties, mix and threshold on new answers; None if it is time to search again."""
+    supervision, members = task.supervision, []
+    is_linear = all(isinstance(member.model, Linear) for member in trained.blend.members)
+    if not is_linear or not 1 <= _size(supervision) / trained.searched_at < _GROWTH_BETWEEN_SEARCHES:
+        return None
+    for member in trained.blend.members:
+        if member.name == FREQUENCY:
+            model = base_rates(supervision)
+        else:
+            expanded = Task(on_basis(member.basis, task.X, supervision.device), supervision)
+            model = _linear(member.name, expanded, recipe).resume(
+                cast(Linear, member.model), trained.report[member.name]["C"]
+            )
+        members.append(replace(member, model=model))
+    return replace(trained, blend=replace(trained.blend, members=members))
+
+
+def _size(supervision: Supervision) -> int:
+    return 1 + int(supervision.answers.counts()[:, 1].sum())
 
 
 def try_models(task: Task, recipe: Recipe, held_out: HeldOut | None, rng: np.random.Generator) -> list[Entry]:
@@ -132,7 +157,7 @@ def blended(
     if threshold is None:
         # Where sources err, F1 is only estimated, and is too flat to say how many tags there should be.
         threshold = curve.best_f1(keeping_count=not supervision.rates.are_zero) if curve else 0.5
-    return Trained(blend, threshold, _report(entries, blend, held_out, logits), curve)
+    return Trained(blend, threshold, _report(entries, blend, held_out, logits), curve, _size(supervision))
 
 
 def _report(entries: list[Entry], blend: Blend, held_out: HeldOut | None, logits: Tensor) -> Report:
@@ -156,7 +181,7 @@ def _line_up(task: Task, recipe: Recipe) -> list[str]:
     if recipe.model != "auto":
         return [recipe.model]
     suits_pmlc = task.supervision.n_labels >= _FEWEST_LABELS_FOR_PMLC and not task.supervision.cells.unplaced.any()
-    last = ["mlp", *["pmlc"] * suits_pmlc]
+    last = [] if recipe.warm_start else ["mlp", *["pmlc"] * suits_pmlc]
     if sparse.issparse(task.X):
         return ["topics" if n_features > 2 * _N_TOPICS else "kernel", "peaked", *last]
     manhattan_is_cheap = n_items * usual_landmarks(n_items) * n_features <= _MOST_MANHATTAN_TERMS
@@ -181,4 +206,8 @@ def _candidate(name: str, task: Task, recipe: Recipe, rng: np.random.Generator) 
     if name == "pmlc":
         given = {"rank": recipe.rank} if recipe.rank else {}
         return PMLCCandidate(task, Fitter(task.supervision.device), given, searching=False)
+    return _linear(name, task, recipe)
+
+
+def _linear(name: str, task: Task, recipe: Recipe) -> LinearCandidate:
     return LinearCandidate(task, C=recipe.C, rank=recipe.rank, knee=_KNEE if name == "peaked" else None)
