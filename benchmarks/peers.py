@@ -27,7 +27,9 @@ def one_model_a_label(X, Y, X_new, C):
         if len(np.unique(column[known])) < 2:
             scores[:, label] = column[known].mean() if known.any() else 0
         else:
-            model = LogisticRegression(C=C, solver="liblinear" if sparse.issparse(X) else "lbfgs", max_iter=1000)
+            model = LogisticRegression(
+                alpha=1 / C, solver="liblinear" if sparse.issparse(X) else "lbfgs", max_iter=1000
+            )
             scores[:, label] = model.fit(X[known], column[known]).predict_proba(X_new)[:, 1]
     return scores
 

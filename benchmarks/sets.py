@@ -46,7 +46,7 @@ class Groups:
     n_labels: int
 
     @classmethod
-    def draw(cls, Y: np.ndarray, rng: np.random.Generator) -> "Groups":
+    def draw(cls, Y: np.ndarray, rng: np.random.Generator) -> Groups:
         n_items, n_labels = Y.shape
         size = max(2, round(0.5 / Y.mean()))
         count = min(4, n_labels // size)
@@ -95,7 +95,7 @@ class Crowd:
     folder: Path
 
     @classmethod
-    def load(cls, data: Path, name: str) -> "Crowd":
+    def load(cls, data: Path, name: str) -> Crowd:
         folder = data / "crowd" / name
         table = pd.read_parquet(folder / "answers.parquet").astype({"item": str, "annotator": str})
         return cls(table, pd.Index(table["item"].unique()), pd.Index(table["label"].unique()), folder)

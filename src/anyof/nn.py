@@ -31,7 +31,7 @@ class AnswerLoss(torch.nn.Module):
 
     def forward(self, logits: Tensor, answers: Answers) -> Tensor:
         logits, likelihood = _prepared(logits, answers)
-        losses = _Loss.apply(logits, likelihood)  # type: ignore[no-untyped-call]
+        losses = _Loss.apply(logits, likelihood)
         return losses if self.reduction == "none" else getattr(losses, self.reduction)()
 
     @torch.no_grad()

@@ -21,7 +21,7 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(token)
 
 
-def track(steps: Sequence[T], task: str) -> Iterator[T]:
+def track[T](steps: Sequence[T], task: str) -> Iterator[T]:
     """Yield the steps, reporting each. Leaving the loop early finishes the task."""
     report = _listener.get() or (lambda task, done, total: None)
     try:

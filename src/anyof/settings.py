@@ -38,5 +38,5 @@ def checked_rng(random_state: Any) -> np.random.Generator:
         random_state = random_state.randint(2**31)
     try:
         return np.random.default_rng(random_state)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"The seed is {quoted(random_state)}; expected None or a whole number from 0.") from None

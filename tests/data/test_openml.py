@@ -17,7 +17,7 @@ def serve(monkeypatch, targets):
         data = pd.DataFrame({"x": [0.5, 1.5]})
         return Bunch(data=data, target=target.squeeze(axis=1), target_names=list(targets), details={"id": data_id})
 
-    monkeypatch.setattr("sklearn.datasets.fetch_openml", fetch)
+    monkeypatch.setattr("anyof.data.openml.fetch_openml", fetch)
 
 
 def test_targets_become_answers_and_yeast_is_the_multi_label_version(monkeypatch):
@@ -37,6 +37,6 @@ def test_no_connection_says_what_to_do(monkeypatch):
     def offline(**options):
         raise URLError("no route")
 
-    monkeypatch.setattr("sklearn.datasets.fetch_openml", offline)
+    monkeypatch.setattr("anyof.data.openml.fetch_openml", offline)
     with pytest.raises(InputError, match="download the ARFF file"):
         load_openml("emotions")

@@ -39,7 +39,7 @@ def test_the_linear_model_is_logistic_regression_on_each_labels_known_cells(C, f
     y = Answers.from_matrix(np.where(known, Y, np.nan), errors="trusted")
     found = plain(C=C).fit(form(X), y, sample_weight=weights).predict_proba(form(X))
     for label, rows in enumerate(known.T):
-        peer = LogisticRegression(C=C, tol=1e-10, max_iter=10_000).fit(X[rows], Y[rows, label], weights[rows])
+        peer = LogisticRegression(alpha=1 / C, tol=1e-10, max_iter=10_000).fit(X[rows], Y[rows, label], weights[rows])
         assert_allclose(found[:, label], peer.predict_proba(X)[:, 1], atol=3e-3)
 
 

@@ -1,14 +1,13 @@
 """`Answers`: every kind of supervision, as answers to "does any of these labels apply to this item?"."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+lazy import pandas as pd
 
 from anyof.answers import parsing
 from anyof.answers.parsing import Label
@@ -16,9 +15,6 @@ from anyof.answers.questions import Question, Reply, reply_records
 from anyof.answers.records import ChosenBy, Mask, Records, Says
 from anyof.answers.sources import Errors, ErrorsLike, declare_sources, merge_sources, parse_errors
 from anyof.errors import InputError, InputTypeError, counted, listed, quoted, suggestion
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 Source = str | Iterable[str] | None
 
@@ -278,7 +274,6 @@ class Answers:
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each stored statement: item, source, labels, answer ("yes", "no" or "rest: no")."""
-        import pandas as pd
 
         records, names = self._records, np.array(self._labels, object)
         groups = [tuple(names[row]) for row in np.split(records.groups.indices, records.groups.indptr[1:-1])]

@@ -192,7 +192,7 @@ def _dense_cells(Y: Any) -> NDArray[Any]:
         if matrix.dtype.kind == "O":
             matrix = np.where(np.vectorize(is_missing, [bool])(matrix), np.nan, matrix).astype(float)
         usable = matrix.dtype.kind in "biuf"
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         usable = False
     if not usable:
         raise InputTypeError(

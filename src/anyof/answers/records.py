@@ -1,7 +1,5 @@
 """How answers are stored: one short record a statement, over a shared table of label groups."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum

@@ -1,7 +1,5 @@
 """Labels with descriptions, under named nodes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 
 from anyof.answers.parsing import parse_labels

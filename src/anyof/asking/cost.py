@@ -1,12 +1,11 @@
 """How long questions take."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.optimize import nnls
 
 from anyof.answers.questions import Question, Reply
 from anyof.errors import InputError
@@ -39,7 +38,6 @@ class Cost:
 
     def refitted(self, efforts: ArrayLike, seconds: ArrayLike) -> Cost:
         """The costs that explain timed answers best, starting from these. `efforts` are as that function gives them."""
-        from scipy.optimize import nnls
 
         rows, times, costs = np.reshape(efforts, (-1, 3)), np.asarray(seconds, float), np.array(astuple(self))
         pull = np.sqrt(_PRIOR_ANSWERS) * np.diag([1.0, 1.0, 5.0])

@@ -1,7 +1,5 @@
 """A first guess at which labels apply to a text: those whose names, or descriptions, it mentions."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -14,7 +12,7 @@ _DESCRIPTION_WEIGHT = 0.6
 
 
 def mentions(texts: pd.Series, labels: Sequence[str], descriptions: Mapping[str, str]) -> sparse.csr_array:
-    """(texts, labels): from 0 to 1, the share of a name or a description that a text holds, rare terms counting most."""
+    """(texts, labels): the share of a name or a description that a text holds, rare terms counting most."""
     wordings = pd.Series([*labels, *(descriptions.get(label, "") for label in labels)], dtype=object)
     wanted, vocabulary = count_terms(wordings)
     found = (count_terms(texts, vocabulary)[0] > 0).astype(np.float32)

@@ -1,7 +1,5 @@
 """Visits that ask about a taxonomy's nodes, each of which is read as one label."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """`plan`: the questions that are worth most for their seconds."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What is believed of each cell, and what an answer on it would be worth."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
@@ -89,7 +87,8 @@ class Appraiser:
     def __call__(self, items: Ints) -> Prospects:
         answers, prior = self._answers[items], self._prior(items)
         beliefs, scope, in_group = prior, torch.ones(prior.shape, dtype=torch.bool), np.zeros(len(items), bool)
-        if len(rows := np.flatnonzero(answers.answered)):
+        rows: Ints = np.flatnonzero(answers.answered)
+        if len(rows):
             beliefs = prior.clone()
             beliefs[rows], scope[rows], in_group[rows] = self._after(answers[rows], prior[rows])
 

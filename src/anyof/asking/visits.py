@@ -1,7 +1,5 @@
 """The ways to spend a visit to one item, and the best of them at a price of value for a second."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple

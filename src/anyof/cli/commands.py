@@ -4,15 +4,23 @@ import io
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from anyof.errors import AnyofError
-
-if TYPE_CHECKING:
-    from anyof.cli.inputs import Inputs
+lazy import anyof
+lazy from anyof.cli.demo import run_demo
+lazy from anyof.cli.display import printable
+lazy from anyof.cli.evaluate import run_evaluate
+lazy from anyof.cli.fit import run_fit
+lazy from anyof.cli.inputs import Inputs
+lazy from anyof.cli.merge import run_merge
+lazy from anyof.cli.predict import run_predict
+lazy from anyof.cli.review import run_report, run_review
+lazy from anyof.cli.study import run_study
+lazy from anyof.data.loading import Reading
 
 app = typer.Typer(
     help="Train a multi-label tagger from cheap, incomplete and noisy answers.",
@@ -117,8 +125,6 @@ def fit(
     as_json: Json = False,
 ) -> None:
     """Train a tagger on items and any mix of answers."""
-    from anyof.cli.fit import run
-
     settings: dict[str, object] = {"features": features, "threshold": threshold, "device": device, "random_state": seed}
     settings |= {"C": c, "rank": rank, "hidden": hidden or None, "dropout": dropout, "epochs": epochs}
     settings |= {"loss": loss and loss.value, "optimizer": optimizer and optimizer.value}
@@ -126,7 +132,7 @@ def fit(
     settings |= {"B": b, "noise": noise, "inducing": inducing}
     settings |= {"kernel": kernel and kernel.value, "form": form and form.value}
     inputs = _inputs(items, answers, labels, errors, column, empty, split, "train")
-    run(inputs, output, suspects, model.value, settings, as_json)
+    run_fit(inputs, output, suspects, model.value, settings, as_json)
 
 
 @app.command()
@@ -144,9 +150,7 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Tag new items, likeliest label first."""
-    from anyof.cli.predict import run
-
-    run(tagger, items, output, scores, top_k, threshold, _wanted(precision, recall), split, device, as_json)
+    run_predict(tagger, items, output, scores, top_k, threshold, _wanted(precision, recall), split, device, as_json)
 
 
 @app.command()
@@ -165,10 +169,10 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a tagger against known labels."""
-    from anyof.cli.evaluate import run
-
     settings = threshold, _wanted(precision, recall), split, device
-    run(tagger, items, truth or [], errors or [], per_label, empty.value if empty else "ask", *settings, as_json)
+    run_evaluate(
+        tagger, items, truth or [], errors or [], per_label, empty.value if empty else "ask", *settings, as_json
+    )
 
 
 @app.command()
@@ -182,9 +186,7 @@ def merge(
     as_json: Json = False,
 ) -> None:
     """Merge a crowd's answers into consensus labels, without features."""
-    from anyof.cli.merge import run
-
-    run(answers, output, labels, errors or [], empty.value if empty else "note", scores, as_json)
+    run_merge(answers, output, labels, errors or [], empty.value if empty else "note", scores, as_json)
 
 
 @app.command()
@@ -204,8 +206,6 @@ def review(
     as_json: Json = False,
 ) -> None:
     """List the answers most likely mistaken, to correct and train on."""
-    from anyof.cli.review import run_review
-
     inputs = _inputs(items, answers, labels, errors, column, empty, split, "train")
     run_review(inputs, output, top, {"features": features, "device": device, "random_state": seed}, as_json)
 
@@ -226,8 +226,6 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write a page on how good the tagger and the sources are."""
-    from anyof.cli.review import run_report
-
     inputs = _inputs(items, answers, labels, errors, column, empty, split, None)
     run_report(inputs, output, {"features": features, "device": device, "random_state": seed}, as_json)
 
@@ -239,9 +237,7 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Learn which digits a picture shows, from group answers alone."""
-    from anyof.cli.demo import run
-
-    run(output, seed, as_json)
+    run_demo(output, seed, as_json)
 
 
 @app.command()
@@ -264,12 +260,12 @@ def study(
     as_json: Json = False,
 ) -> None:
     """Rerun the published GS-MLL study; it resumes if interrupted."""
-    from anyof.cli.study import run
-
     settings: dict[str, object] = {"seeds": seeds, "epochs": epochs, "loss": loss.value, "device": device}
     pace = {"step_size": step_size, "weight_decay": weight_decay}
     settings |= {name: value for name, value in pace.items() if value is not None}
-    run((train, test), output, figures or [], labels, empty.value if empty else "note", features, settings, as_json)
+    run_study(
+        (train, test), output, figures or [], labels, empty.value if empty else "note", features, settings, as_json
+    )
 
 
 def _inputs(
@@ -281,10 +277,7 @@ def _inputs(
     empty: Empty | None,
     split: str | None,
     usual_split: str | None,
-) -> "Inputs":
-    from anyof.cli.inputs import Inputs
-    from anyof.data.loading import Reading
-
+) -> Inputs:
     how = Reading(columns=columns or None, empty=empty.value if empty else "note", split=split, usual_split=usual_split)
     return Inputs(items, answers or [], labels, errors or [], how)
 
@@ -295,8 +288,6 @@ def _wanted(precision: float | None, recall: float | None) -> dict[str, float]:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        import anyof
-
         print(f"anyof {anyof.__version__}")
         raise typer.Exit
 
@@ -316,6 +307,4 @@ def main() -> None:
     try:
         app(prog_name="anyof")
     except (AnyofError, OSError, MemoryError) as error:
-        from anyof.cli.display import printable
-
         sys.exit(f"Error: {printable(str(error)) or 'there is not enough memory for this input.'}")

@@ -7,7 +7,7 @@ from anyof.study import digits
 from anyof.study.digits_picture import check_picture_name, draw
 
 
-def run(output: Path, seed: int, as_json: bool) -> None:
+def run_demo(output: Path, seed: int, as_json: bool) -> None:
     check_picture_name(output)
     say(
         [

@@ -13,7 +13,7 @@ from anyof.evaluation import evaluate
 from anyof.evaluation.metrics import LOWER_IS_BETTER, USUAL_RESAMPLES
 
 
-def run(
+def run_evaluate(
     saved: Path,
     items: Path,
     truth: list[Path],

@@ -10,9 +10,10 @@ from anyof.data.files import format_of
 from anyof.data.tables import check_table_name, write_table
 from anyof.data.tables.reading import READERS
 from anyof.errors import InputError, UnplacedYesError, counted
+lazy from anyof.cli.models import choices_of, make_estimator, suspects_of
 
 
-def run(
+def run_fit(
     inputs: Inputs, output: Path, suspects: Path | None, model: str, settings: dict[str, Any], as_json: bool
 ) -> None:
     inputs.check_output(output)
@@ -24,9 +25,6 @@ def run(
         inputs.check_output(suspects)
         check_table_name(suspects)
     dataset, answers = inputs.read()
-
-    # Only now, so that a mistake in a file is reported without waiting for PyTorch.
-    from anyof.cli.models import choices_of, make_estimator, suspects_of
 
     with working() as caught:
         try:

@@ -1,7 +1,5 @@
 """Reading the items and answers that fit, review and report learn from."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -13,9 +13,10 @@ from anyof.data.loading import Reading, read_answers
 from anyof.data.predictions import consensus_table
 from anyof.data.tables import check_table_name, write_table
 from anyof.errors import counted
+lazy from anyof.estimators import Tagger
 
 
-def run(
+def run_merge(
     files: list[Path],
     output: Path,
     labels: Path | None,
@@ -29,8 +30,6 @@ def run(
     ids, answers, notes = read_answers(files, Reading(empty=empty).with_labels(labels))
     say(notes)
     answers = with_errors(answers, errors)
-
-    from anyof.estimators import Tagger
 
     with working() as caught:
         tagger = Tagger().fit(None, answers)

@@ -1,7 +1,5 @@
 """Which estimator `anyof fit --model` makes, and how its fit is summed up."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import pandas as pd

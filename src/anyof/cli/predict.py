@@ -16,7 +16,7 @@ from anyof.data.tables.writing import as_delimited
 from anyof.errors import counted
 
 
-def run(
+def run_predict(
     saved: Path,
     items: Path,
     output: Path | None,

@@ -11,6 +11,9 @@ from anyof.data.files import format_of
 from anyof.data.predictions import review_table
 from anyof.data.tables import check_table_name, write_table
 from anyof.errors import InputError, counted
+lazy from anyof.estimators import Tagger
+lazy from anyof.reports import assess, write_report
+lazy from anyof.reports.queue import review
 
 
 def run_review(inputs: Inputs, output: Path, top: int, settings: dict[str, Any], as_json: bool) -> None:
@@ -19,9 +22,6 @@ def run_review(inputs: Inputs, output: Path, top: int, settings: dict[str, Any],
     if output.exists():
         raise InputError(f"{output} exists, and may hold your corrections. Choose another name, or delete it.")
     dataset, answers = inputs.read()
-
-    from anyof.estimators import Tagger
-    from anyof.reports.queue import review
 
     with working() as caught:
         queue = review(dataset.X, answers, top=top, tagger=Tagger(**settings))
@@ -41,9 +41,6 @@ def run_report(inputs: Inputs, output: Path, settings: dict[str, Any], as_json: 
     if output.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"report writes a web page, but {output} is not named like one. Try -o report.html.")
     dataset, answers = inputs.read()
-
-    from anyof.estimators import Tagger
-    from anyof.reports import assess, write_report
 
     with working() as caught:
         test = dataset.is_test if (dataset.is_test & answers.answered).any() and not dataset.is_test.all() else None

@@ -8,11 +8,11 @@ from anyof.cli.display import say, show_json, show_table, working
 from anyof.data.answer_tables import Empty
 from anyof.data.loading import Reading
 from anyof.errors import InputError, counted, quoted
+from anyof.study.published import run
 from anyof.study.published.data import read_study_data
-from anyof.study.published.run import Options, run_study
 
 
-def run(
+def run_study(
     files: tuple[Path | None, Path | None],
     output: Path,
     figures: list[str],
@@ -22,13 +22,13 @@ def run(
     settings: dict[str, Any],
     as_json: bool,
 ) -> None:
-    options = Options(_numbers(figures), **settings)
+    options = run.Options(_numbers(figures), **settings)
     with working():
         data = read_study_data(*files, Reading(empty=empty).with_labels(labels), features)
     say(data.notes)
     try:
         with working():
-            results = run_study(data, options, output)
+            results = run.run_study(data, options, output)
     except KeyboardInterrupt:
         say(["Interrupted. The same command goes on from here."])
         raise

@@ -1,7 +1,5 @@
 """The three shapes of an answers table: questions, tags and a matrix."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce

@@ -1,7 +1,5 @@
 """Multi-label ARFF, as Mulan (labels in an XML file) and MEKA (`-C` in the relation's name) write it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from pathlib import Path

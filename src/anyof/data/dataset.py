@@ -1,7 +1,5 @@
 """Items as a file gives them: ids, features, and perhaps their own answers."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

@@ -81,7 +81,7 @@ def _feature(table: Table, name: str) -> pd.Series | pd.DataFrame:
     if len(cells) and isinstance(cells.iloc[0], list | np.ndarray):
         try:
             vectors = np.stack(cells.tolist()).astype(float).reshape(len(cells), -1)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(
                 f"{table.path}: column {quoted(name)} holds lists, but not of equally many numbers."
             ) from None

@@ -1,7 +1,5 @@
 """Several labels in one cell: `a|b`, and the other ways in which people type that."""
 
-from __future__ import annotations
-
 import ast
 import json
 import re
@@ -80,7 +78,7 @@ def _unquoted(cell: str, element: str) -> str:
     try:
         name = str(json.loads(element, strict=False) if element[0] == '"' else ast.literal_eval(element))
         name.encode()  # A lone surrogate could not be saved.
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         raise CellError(cell, f"{quoted(element)} is not a properly quoted name.") from None
     return unicodedata.normalize("NFC", name)
 

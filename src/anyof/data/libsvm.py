@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from scipy import sparse
+lazy from sklearn.datasets import load_svmlight_file
 
 from anyof.answers import Answers
 from anyof.answers.parsing import MAX_LABELS
@@ -28,7 +29,6 @@ def read_libsvm(path: Path, labels: list[str] | None = None, n_features: int | N
     Feature numbers are kept as written, so a file that counts from 1 has an empty first column. Guessing
     the base for each file could shift a test file against its training file.
     """
-    from sklearn.datasets import load_svmlight_file
 
     text, claimed = re.sub(r",[ \t]+", ",", re.sub(r"\r\n?", "\n", read_text(path))), None
     if header := _HEADER.match(text):

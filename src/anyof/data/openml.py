@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+lazy from sklearn.datasets import fetch_openml
 
 from anyof.answers import Answers
 from anyof.data.dataset import Dataset
@@ -16,7 +17,6 @@ _IDS = {"yeast": 40597, "emotions": 40589}
 
 def load_openml(name_or_id: str | int) -> Dataset:
     """Download a data set whose default targets are all yes or no. scikit-learn keeps it on disk."""
-    from sklearn.datasets import fetch_openml
 
     key = str(_IDS.get(str(name_or_id).lower(), name_or_id))
     which = {"data_id": int(key)} if key.isdecimal() else {"name": key}

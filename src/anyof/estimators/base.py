@@ -1,7 +1,5 @@
 """What every estimator does alike: take items and answers in, predict, and save."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Checks on an estimator's settings and inputs, made before any work."""
 
-from __future__ import annotations
-
 import warnings
 from typing import Any
 
@@ -54,7 +52,7 @@ def checked_weights(given: Any, count: int, name: str = "sample_weight") -> Floa
         return np.ones(count, np.float32)
     try:
         weights = np.asarray(given, np.float32)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"{name} is {quoted(given)}; expected {count} numbers.") from None
     if weights.shape != (count,):
         raise InputError(f"{name} has shape {weights.shape}; expected {count} weights, one for each row.")

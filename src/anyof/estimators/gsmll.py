@@ -1,7 +1,5 @@
 """`GSMLL`: learning from group supervision, as Xu and Guo published it."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self

@@ -1,7 +1,5 @@
 """`PMLC`: the Bayesian low-rank classifier for missing and noisy labels."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any, Self, cast
 

@@ -1,7 +1,5 @@
 """`Tagger`: the estimator that learns from any mix of answers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import replace

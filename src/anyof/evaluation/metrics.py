@@ -1,7 +1,5 @@
 """Multi-label metrics, over the cells and groups whose truth is known."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """How well scores rank each row of cells. Rows are items for LRAP, labels for the macro means, or all cells at once."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

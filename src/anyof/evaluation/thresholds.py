@@ -1,7 +1,5 @@
 """Where to cut probabilities into tags."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What scores are measured against: which items, which cells, which groups, and a sentence that says so."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,7 +27,7 @@ class Truth:
         rows, is_trusted = np.flatnonzero(answers.answered), answers.trusted_items
         if not len(rows):
             raise InputError("The truth settles no cell and holds no answer, so there is nothing to score.")
-        only_trusted, noun = is_trusted.sum() >= min(FEWEST_TRUSTED_ITEMS, len(rows)), "item"
+        only_trusted, noun = int(is_trusted.sum()) >= min(FEWEST_TRUSTED_ITEMS, len(rows)), "item"
         if answers.held_out_items.any():
             rows, only_trusted, noun = np.flatnonzero(answers.held_out_items), False, "held-out random item"
         elif only_trusted:
@@ -49,7 +47,7 @@ class Truth:
         )
         if answers.planned_items.any():
             description += " The planner chose these questions for being hard, so they are no fair sample."
-        return cls(rows, cells, groups, bool(only_trusted), description)
+        return cls(rows, cells, groups, only_trusted, description)
 
 
 def _mostly_unplaced(yeses: Records, cells: NDArray[np.float32]) -> bool:

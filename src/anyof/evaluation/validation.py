@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from sklearn.base import clone
+lazy from sklearn.utils import _safe_indexing, indexable
 
 from anyof.answers import as_answers
 from anyof.errors import InputError, listed, quoted
@@ -13,7 +15,7 @@ from anyof.evaluation.splits import stratified_folds
 from anyof.progress import track
 
 
-def scorer(metric: str) -> "Scorer":
+def scorer(metric: str) -> Scorer:
     """For `scoring=` in scikit-learn. Losses are negated, since it takes greater to be better."""
     top = metric.removeprefix("p_at_")
     ks = (int(top),) if top.isdecimal() and int(top) > 0 else (1,)
@@ -42,8 +44,6 @@ def out_of_fold(
     estimator: Any, X: Any, y: Any, n_folds: int = 5, *, random_state: int | None = None
 ) -> NDArray[np.float32]:
     """Each item's probabilities from a copy of the estimator that never saw its answers."""
-    from sklearn.base import clone
-    from sklearn.utils import _safe_indexing, indexable
 
     X, answers = indexable(X, as_answers(y))
     probabilities = np.empty(answers.shape, np.float32)

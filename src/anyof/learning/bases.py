@@ -1,7 +1,5 @@
 """Expansions of the features that are learned without answers, and on which a model is then fitted."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

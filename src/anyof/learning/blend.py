@@ -1,7 +1,5 @@
 """A fitted model from end to end: its members, and how their logits are mixed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any

@@ -8,8 +8,6 @@ the log probability of the answers when exactly the groups in the bit set s are 
 and V[0] ends as the block's log-likelihood. Every term is a probability, so nothing cancels.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The kinds of model that can be tried. Each is run on the folds first, and finished only if it is kept."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count

@@ -1,7 +1,5 @@
 """Answers reduced to cells that are yes, no or unknown."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

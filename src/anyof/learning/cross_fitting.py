@@ -1,7 +1,5 @@
 """Every item's logits from a model that never saw its answers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -4,8 +4,6 @@ A factor is a pair: log P(its answers | off) and log P(its answers | on), where 
 applies, and a group is on if any of its labels does.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

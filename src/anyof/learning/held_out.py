@@ -1,7 +1,5 @@
 """The answers that are held out, and the mix of models that explains them best."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

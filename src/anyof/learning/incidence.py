@@ -1,7 +1,5 @@
 """Which answers speak of which cells and groups, as a linear map that error rates do not change."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

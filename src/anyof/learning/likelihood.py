@@ -1,7 +1,5 @@
 """The probability of all of an item's answers together, given its logits."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import NamedTuple
 

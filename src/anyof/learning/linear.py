@@ -1,7 +1,5 @@
 """The linear model, on plain features or on a basis, fitted to all items at once."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace

@@ -1,9 +1,7 @@
 """Dense and sparse features behind one set of products, so that no model needs twin code."""
 
-from __future__ import annotations
-
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -13,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 Floats = NDArray[np.float32]
-Features: TypeAlias = Floats | sparse.csr_array
+type Features = Floats | sparse.csr_array
 
 
 def tensor(array: NDArray[Any], device: torch.device) -> Tensor:
@@ -78,7 +76,7 @@ class Sparse:
         self._by_row = SparseRows.of(X, device)
 
     def times(self, weights: Tensor, dropout: float = 0) -> Tensor:
-        product = _SparseProduct.apply(weights, dropped(self._by_row.values, dropout), self)  # type: ignore[no-untyped-call]
+        product = _SparseProduct.apply(weights, dropped(self._by_row.values, dropout), self)
         return product if self._centre is None else product.sub_(self._centre @ weights)
 
     def to_items(self, by_feature: Tensor) -> Tensor:

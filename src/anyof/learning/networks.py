@@ -1,7 +1,5 @@
 """The built-in multi-layer perceptron, a user's own module, and their fitted form."""
 
-from __future__ import annotations
-
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """The error rates that the likelihood uses for each source."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

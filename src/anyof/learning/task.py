@@ -1,7 +1,5 @@
 """What a model is trained or checked on: features, answers and item weights, cut into batches."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """From features and answers to a fitted model: try candidates on folds, blend them, tune the threshold."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import NamedTuple, cast

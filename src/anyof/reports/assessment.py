@@ -1,7 +1,5 @@
 """How good a tagger gets on some answers, measured on items that it never saw and beside two baselines."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any

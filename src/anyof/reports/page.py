@@ -1,7 +1,5 @@
 """An assessment as one HTML page."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

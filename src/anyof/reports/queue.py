@@ -1,7 +1,5 @@
 """The review queue: the answers most likely wrong, and the tags most likely missing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

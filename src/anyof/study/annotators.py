@@ -1,7 +1,5 @@
 """Simulated annotators, who miss true labels and tick false ones at set rates."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from operator import add

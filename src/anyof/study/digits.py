@@ -1,7 +1,5 @@
 """The demo: which digits appear in a picture, learned from answers on groups of digits."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Simulated group answers, made from known labels."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 

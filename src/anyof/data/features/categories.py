@@ -1,7 +1,5 @@
 """Categorical columns, one indicator for each value that recurs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,12 +1,10 @@
 """Every form of X, sorted into numbers and the columns that are not numbers."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +17,7 @@ from anyof.errors import InputError, InputTypeError, listed, quoted
 RESERVED = ("id", "labels", "shown", "answer", "source", "seconds", "chosen_by", "split")
 MAX_FEATURES = 2**26
 
-Numbers: TypeAlias = NDArray[Any] | sparse.csr_array
+type Numbers = NDArray[Any] | sparse.csr_array
 
 _IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff")
 

@@ -1,7 +1,5 @@
 """Scaling of numeric features, chosen by what they look like."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The fitted path from X to the matrix that models see."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """Features from a pretrained text or image encoder. The libraries behind them are optional extras."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """TF-IDF of words, their stems and word pairs, in any script."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -11,6 +9,7 @@ import numpy as np
 import pandas as pd
 import regex
 from scipy import sparse
+lazy from sklearn.feature_extraction.text import CountVectorizer
 
 from anyof.data.features.numbers import Weighted
 
@@ -69,7 +68,6 @@ class Words:
 
 def count_terms(column: pd.Series, vocabulary: list[str] | None = None) -> tuple[sparse.csr_array, list[str]]:
     """How often each term occurs in each text, and the terms. Without a vocabulary, all that are met."""
-    from sklearn.feature_extraction.text import CountVectorizer
 
     texts = texts_of(column)
     if vocabulary == [] or (vocabulary is None and not any(map(terms, texts))):

@@ -11,6 +11,8 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+lazy import openpyxl
+lazy import pyarrow.parquet
 
 from anyof.data.files import check_size, format_of, read_bytes, read_text
 from anyof.data.tables.delimited import read_delimited
@@ -30,7 +32,6 @@ def read_table(path: Path, keys: Keys = ("id",)) -> Table:
 
 
 def _read_parquet(path: Path, keys: Keys) -> Table:
-    import pyarrow.parquet
 
     try:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(read_bytes(path)))
@@ -74,7 +75,6 @@ def _parsed(path: Path, first_line: int, text: str) -> Any:
 
 def _read_workbook(path: Path, keys: Keys) -> Table:
     """The first sheet that has a header."""
-    import openpyxl
 
     content, first_row = io.BytesIO(read_bytes(path)), ()
     try:

@@ -1,7 +1,5 @@
 """A table as it was read, whatever its format."""
 
-from __future__ import annotations
-
 import json
 import unicodedata
 from collections import Counter

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import IO
 
 import pandas as pd
+lazy import openpyxl
+lazy from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
 from anyof.data.files import check_writable, format_of, open_bytes, written_atomically
 from anyof.errors import InputError
@@ -46,8 +48,6 @@ def as_delimited(frame: pd.DataFrame, separator: str = ",") -> str:
 
 
 def _write_workbook(frame: pd.DataFrame, file: IO[bytes]) -> None:
-    import openpyxl
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
     if any(size > limit for size, limit in zip(frame.shape, _SHEET_LIMITS, strict=True)):
         raise InputError(

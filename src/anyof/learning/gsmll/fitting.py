@@ -1,7 +1,5 @@
 """One GS-MLL network from end to end: choose its pace, train it, and record how that went."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The group loss: a yes costs the least l(z, 1) in its group, and a no the sum of l(z, 0) over it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -45,8 +43,8 @@ class Groups:
         record, label = records[settling].members()
         record = settling[record]
         side = 2 * records.item[record].astype(np.int64) + (records.says[record] != Says.YES)
-        cells = np.bincount(side * records.n_labels + label, self.weights[record], 2 * n_items * records.n_labels)
-        cells = cells.reshape(n_items, 2, -1)
+        sums = np.bincount(side * records.n_labels + label, self.weights[record], 2 * n_items * records.n_labels)
+        cells = sums.reshape(n_items, 2, -1)
         # A tick takes the place of the "no" that its checklist gave to every label shown.
         checklist = records.covering_checklist()
         ticks = checklist >= 0
@@ -96,7 +94,8 @@ class GroupLoss:
         )
 
     def split(self, size: int) -> Iterator[GroupLoss]:
-        return map(GroupLoss, *(part.split(size, dim=-1) for part in (self.cells, self.members, self.weights)))
+        parts = (part.split(size, dim=-1) for part in (self.cells, self.members, self.weights))
+        return map(GroupLoss, *parts, strict=True)
 
     def value(self, logits: Tensor, loss: LabelLoss) -> Tensor:
         """Each network's loss, summed over the items."""

@@ -1,7 +1,5 @@
 """ReLU networks of one shape, stacked so that a few large products run them all."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise

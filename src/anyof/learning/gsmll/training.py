@@ -1,7 +1,5 @@
 """Training a stack of networks on group answers."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -6,8 +6,6 @@ Both forms set xi² to the expected z², where the last term vanishes. Items and
 everything here is written for `own` rows against `other` ones.
 """
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

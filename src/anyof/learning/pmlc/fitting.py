@@ -1,7 +1,5 @@
 """One fit of PMLC, with given settings."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Mean-field inference: sweeps over the labels, the items and the latent functions."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

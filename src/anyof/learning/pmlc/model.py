@@ -1,7 +1,5 @@
 """A fitted PMLC, and what it predicts."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """B, the rank and the latent noise, chosen together by held-out answers."""
 
-from __future__ import annotations
-
 from itertools import product
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The tags that the training set likely lacks, and those that it likely has by mistake."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np
@@ -65,7 +63,7 @@ def _from_other_labels(model: LatentModel, X: Features, cells: Cells, B: float, 
     start, labels = model.items(X, device), model.label_gaussians(device)
     prior = Prior(start.mean, 1 / start.variance)
     logits = start.mean @ labels.mean.T
-    part = np.arange(cells.shape[1]) % _N_LABEL_PARTS
+    part: np.ndarray = np.arange(cells.shape[1]) % _N_LABEL_PARTS
     for hidden in (part == number for number in range(part.max() + 1) if part.any()):
         weights = Weights.of(Cells(cells.listed[:, ~hidden], cells.rest, cells.unplaced), B, device)
         items, shown = start, Gaussians(labels.mean[~hidden], labels.variance[~hidden])

@@ -1,7 +1,5 @@
 """From a task to a calibrated PMLC: choose the kernel and the settings, then fit on all items."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The steps that raise the ELBO in one block of variables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

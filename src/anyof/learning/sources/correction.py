@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from anyof.answers.records import Ints
 from anyof.evaluation.truth import FEWEST_TRUSTED_ITEMS
 from anyof.learning.blend import Correction
 from anyof.learning.sources.fitting import CLEAR_GAIN, LABELS, Effect, Point, RateFitter
@@ -23,7 +24,7 @@ _TOLERANCE = 0.01
 def trusted_correction(supervision: Supervision, out_of_fold: Tensor) -> Correction | None:
     """A stretch, and a shift for each label, if the trusted items clearly call for them."""
     answers = supervision.answers
-    rows = np.flatnonzero(answers.trusted_items)
+    rows: Ints = np.flatnonzero(answers.trusted_items)
     if not FEWEST_TRUSTED_ITEMS <= len(rows) < len(answers):
         return None
     checked = supervision[rows].normalised()

@@ -4,8 +4,6 @@ A rate's logit is a sum of effects: one for all sources, one for the source, one
 normal prior, which pulls a source with few answers towards the others.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple

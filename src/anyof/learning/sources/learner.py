@@ -3,8 +3,6 @@
 A model that has seen an item's answers has fitted their errors too, and would find every source flawless.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -153,7 +151,7 @@ class RateLearner:
     def _anchored(self, fit: _Fit) -> _Fit:
         """A crowd can agree and be wrong. Where trusted items clearly show that, they set the level of all rates."""
         supervision, fitter, point = fit
-        trusted = np.flatnonzero(supervision.answers.trusted_items)
+        trusted: Ints = np.flatnonzero(supervision.answers.trusted_items)
         checked = supervision[trusted]
         if len(trusted) == len(supervision) or checked.answers.counts()[self._is_learned, 1].sum() < ENOUGH_YESES:
             return fit

@@ -1,7 +1,5 @@
 """What a fitted estimator knows of its sources."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Whose rates can be learned, from what, and on which items."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The fully labelled training and test items of a study."""
 
-from __future__ import annotations
-
 import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path

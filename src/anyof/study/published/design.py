@@ -1,7 +1,5 @@
 """The published grid, figures and claims."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product

@@ -1,7 +1,5 @@
 """Train the study's networks in stacks, several stacks at a time."""
 
-from __future__ import annotations
-
 import math
 import threading
 from collections import defaultdict

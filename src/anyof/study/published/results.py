@@ -1,7 +1,5 @@
 """A study's learning curves, and what they say of each published claim."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

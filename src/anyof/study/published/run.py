@@ -1,7 +1,5 @@
 """The study from data to a folder of results."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
