@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 lazy from scipy.optimize import nnls
 
 from anyof.answers.questions import Question, Reply
-from anyof.errors import InputError
+from anyof.errors import InputError, quoted
 from anyof.settings import check_range
 
+_PROFILES = {"glance": "1,0.5,0.3", "read": "8,0.5,0.3"}
 _MOST_SECONDS = 86_400
 # In a refit, each cost's earlier value counts for as much as this many timed answers.
 _PRIOR_ANSWERS = 5
@@ -31,6 +32,22 @@ class Cost:
             check_range(f"The cost of the {name}", seconds, 0, _MOST_SECONDS)
         if not any(astuple(self)):
             raise InputError("Every cost is 0, so no budget would ever be spent. Give at least one in seconds.")
+
+    @classmethod
+    def parse(cls, text: str) -> Cost:
+        """From "glance", "read" or three numbers, as in "1,0.5,0.3"."""
+        try:
+            item, question, label = map(float, _PROFILES.get(text.strip().lower(), text).split(","))
+        except ValueError:
+            raise InputError(
+                f"The cost is {quoted(text)}; expected glance, read, or the seconds for an item, a question and a "
+                "label, as in 1,0.5,0.3."
+            ) from None
+        return cls(item, question, label)
+
+    def of_list(self, n_labels: int) -> float:
+        """The seconds for a visit that ticks this many labels."""
+        return self.item + self.question + self.label * n_labels
 
     def seconds(self, questions: Sequence[Question], replies: Sequence[Reply]) -> float:
         """The time that these replies took, by this model."""
@@ -66,4 +83,4 @@ def labels_read(question: Question, reply: Reply) -> int:
     return len(question.heard(reply)[0] if question.kind == "find" else question.labels)
 
 
-GLANCE, READ = Cost(1.0, 0.5, 0.3), Cost(8.0, 0.5, 0.3)
+GLANCE, READ = map(Cost.parse, _PROFILES)

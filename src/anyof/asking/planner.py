@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy import sparse
 from sklearn.utils import indexable
 
 from anyof.answers import Answers, as_answers, parsing
@@ -12,9 +13,11 @@ from anyof.answers.questions import KINDS, Plan, Question, Setting
 from anyof.answers.records import ChosenBy, Ints, Mask, Says
 from anyof.answers.taxonomy import Taxonomy
 from anyof.asking.cost import GLANCE, Cost
+from anyof.asking.names import mentions
 from anyof.asking.nodes import NodeVisits
-from anyof.asking.prospects import Appraiser, Prospects
+from anyof.asking.prospects import Appraiser, Hints, Prospects
 from anyof.asking.visits import Ask, Rules, Visits
+from anyof.data.features.columns import Columns, holds_texts
 from anyof.errors import InputError, InputTypeError, listed, quoted
 from anyof.estimators.checks import check_same_items
 from anyof.learning.task import chunks
@@ -22,11 +25,12 @@ from anyof.settings import check_choice, check_count, check_range, checked_rng
 
 # A large pool is sampled down to the first number of cells, and its most promising items to the second.
 _CELLS_SCANNED, _CELLS_COMPARED = 2**25, 2**22
+_ITEMS_SCANNED = 20_000
 # Lists are made as long as this many budgets would justify, so that an item is not opened again and again.
 _LOOKAHEAD = 2.5
 _MOST_RESERVED = 2000
-# Without a tagger, label names are a guide if this share of the texts mentions one.
-_ENOUGH_MENTIONS = 0.2
+# Without a tagger, hints are a guide if this share of the items has one.
+_ENOUGH_HINTS = 0.2
 
 Visit = tuple[int, ChosenBy, list[Ask]]
 
@@ -43,8 +47,9 @@ def plan(
     exclude: Iterable[int | Question] = (),
     longest: int | None = None,
     taxonomy: Taxonomy | None = None,
+    hints: Any = None,
     held_out: float = 0.05,
-    random_state: int | None = None,
+    random_state: Any = None,
 ) -> Plan:
     """Questions whose expected time fits into `seconds`, the best first and each item's together.
 
@@ -57,6 +62,7 @@ def plan(
     exclude : items to leave alone, or the questions that are still out on them
     longest : the most labels that one question may list
     taxonomy : nodes to ask about by name, and descriptions of the labels
+    hints : (items, labels) from 0 to 1, of where to look first; by default, which labels' names each text mentions
     held_out : the share of the time for whole lists on random items, which are scored and never trained on
     """
     answers, rng = as_answers(answers), checked_rng(random_state)
@@ -84,14 +90,15 @@ def plan(
     is_free[reserved] = False
     n_held_out = int(min(held_out * seconds / whole_seconds + rng.random(), seconds / whole_seconds)) if whole else 0
 
-    appraiser = Appraiser(X, answers, tagger, source or "default", taxonomy.descriptions if taxonomy else {}, rng)
-    most_visits = int(min(n_items, seconds / (cost.item + cost.question + cost.label))) + 1
-    pool = _pool(answers, is_free, max(_CELLS_SCANNED // n_labels, 4 * most_visits), rng)
+    hints = _hints(hints, X, answers, taxonomy)
+    appraiser = Appraiser(X, answers, tagger, source or "default", hints, rng)
+    most_visits = int(min(n_items, seconds / cost.of_list(1))) + 1
+    pool = _pool(answers, is_free, max(min(_CELLS_SCANNED // n_labels, _ITEMS_SCANNED), 4 * most_visits), rng)
 
     def visits() -> Iterator[Visit]:
         yield from ((item, ChosenBy.CHANCE, whole) for item in reserved[:n_held_out].tolist())
         rest = pool
-        if tagger is None and whole and whole_seconds <= seconds and not _names_guide(appraiser, pool):
+        if tagger is None and whole and whole_seconds <= seconds and not _is_guide(hints, pool):
             is_new = ~answers.answered[pool]
             yield from ((item, ChosenBy.PLANNER, whole) for item in pool[is_new].tolist())
             rest = pool[~is_new]
@@ -139,10 +146,22 @@ def _pool(answers: Answers, is_free: Mask, most: int, rng: np.random.Generator) 
     return items[is_kept | (np.cumsum(~is_kept) <= most - is_kept.sum())]
 
 
-def _names_guide(appraiser: Appraiser, pool: Ints) -> bool:
-    if not appraiser.has_texts or not len(pool):
-        return False
-    return bool((appraiser.mentions(pool[:500]).max(axis=1).toarray() > 0.5).mean() >= _ENOUGH_MENTIONS)
+def _hints(given: Any, X: Any, answers: Answers, taxonomy: Taxonomy | None) -> Hints | None:
+    if given is not None:
+        table = sparse.csr_array(given, dtype=np.float32)
+        if table.shape != answers.shape or not 0 <= table.min() <= table.max() <= 1:
+            raise InputError(f"hints has shape {table.shape}; expected {answers.shape}, with numbers from 0 to 1.")
+        return lambda items: table[items]
+    if (
+        not (holds_texts(X) or "text" in getattr(X, "columns", ()))
+        or (texts := Columns.of(X).others.get("text")) is None
+    ):
+        return None
+    return lambda items: mentions(texts.iloc[items], answers.labels, taxonomy.descriptions if taxonomy else {})
+
+
+def _is_guide(hints: Hints | None, pool: Ints) -> bool:
+    return bool(hints and len(pool) and (hints(pool[:500]).max(axis=1).toarray() > 0.5).mean() >= _ENOUGH_HINTS)
 
 
 def _shortlist(appraiser: Appraiser, items: Ints, n_labels: int, most: int) -> Prospects:

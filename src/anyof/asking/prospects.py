@@ -1,6 +1,6 @@
 """What is believed of each cell, and what an answer on it would be worth."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -12,8 +12,6 @@ from torch import Tensor
 
 from anyof.answers import Answers
 from anyof.answers.records import Ints, Says
-from anyof.asking.names import mentions
-from anyof.data.features.columns import Columns, holds_texts
 from anyof.errors import InputError
 from anyof.estimators.base import Estimator
 from anyof.learning.evidence import Evidence
@@ -27,10 +25,13 @@ _FLOOR = 0.03
 _SHARED_WORTH = 3.0
 # The spread of the log-normal noise on values, which keeps a batch from asking the same thing over and over.
 _NOISE = 0.3
-# The logit that a full mention adds, and the number of yeses at which half of that is left.
-_MENTION, _HALF_LIFE = 5.0, 3.0
+# The logit that a full hint adds, and the number of yeses at which half of that is left.
+_HINT, _HALF_LIFE = 5.0, 3.0
 _SETTLED = 1e-4
 _TYPICAL_COUNT = 1.5
+
+# From some items to their (items, labels) hints.
+type Hints = Callable[[Ints], sparse.csr_array]
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,12 @@ class Appraiser:
         answers: Answers,
         tagger: Any,
         source: str,
-        descriptions: Mapping[str, str],
+        hints: Hints | None,
         rng: np.random.Generator,
     ) -> None:
         # The source may be a newcomer, and needs rates all the same.
         answers += Answers.from_groups([], [], [], labels=answers.labels, n_items=len(answers), source=source)
-        self._X, self._answers, self._tagger, self._descriptions = X, answers, tagger, descriptions
+        self._X, self._answers, self._tagger, self._hints = X, answers, tagger, hints
         self._source = list(answers.errors).index(source)
         self._rates = tagger.rates_for(answers) if isinstance(tagger, Estimator) else SourceRates.declared(answers)
         self._noise = torch.Generator().manual_seed(int(rng.integers(2**62)))
@@ -79,10 +80,6 @@ class Appraiser:
         n_noes = np.bincount(records.item, records.sizes * (records.says != Says.YES), len(answers))
         is_whole = n_noes + found.sum(axis=1) >= answers.shape[1]
         self._share_empty = ((is_whole & ~self._has_tag).sum() + 0.1) / (is_whole.sum() + 1)
-
-    @property
-    def has_texts(self) -> bool:
-        return holds_texts(self._X) or "text" in getattr(self._X, "columns", ())
 
     def __call__(self, items: Ints) -> Prospects:
         answers, prior = self._answers[items], self._prior(items)
@@ -106,15 +103,6 @@ class Appraiser:
         values = variance.mul_(self._worth).mul_(noise).mul_(scope)
         return Prospects(torch.from_numpy(items), yes * scope, values, torch.from_numpy(ruled_out).float())
 
-    def mentions(self, items: Ints) -> sparse.csr_array:
-        texts = Columns.of(_safe_indexing(self._X, items)).others.get("text")
-        labels = self._answers.labels
-        return (
-            sparse.csr_array((len(items), len(labels)))
-            if texts is None
-            else mentions(texts, labels, self._descriptions)
-        )
-
     def _prior(self, items: Ints) -> Tensor:
         n_labels = self._answers.shape[1]
         if self._tagger is None:
@@ -123,12 +111,12 @@ class Appraiser:
         else:
             prior = self._predicted(items)
         prior = prior.clamp_(max=0.99).add_(_FLOOR * max(float(prior.mean()), 0.1 / n_labels) * (0.99 - prior))
-        strength = _MENTION * _HALF_LIFE / (_HALF_LIFE + self._n_found)
-        if self.has_texts and strength.max() > 0.5:
-            hints = self.mentions(items).tocoo()
+        strength = _HINT * _HALF_LIFE / (_HALF_LIFE + self._n_found)
+        if self._hints and strength.max() > 0.5:
+            hints = self._hints(items).tocoo()
             cells = torch.from_numpy(hints.row).long(), torch.from_numpy(hints.col).long()
             raised = prior[cells].logit() + strength[cells[1]] * torch.from_numpy(hints.data)
-            # A mention is a reason to ask, and never enough to be sure.
+            # A hint is a reason to ask, and never enough to be sure.
             prior[cells] = torch.maximum(prior[cells], raised.sigmoid().clamp(max=0.5))
         return prior
 

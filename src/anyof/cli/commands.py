@@ -19,6 +19,7 @@ lazy from anyof.cli.inputs import Inputs
 lazy from anyof.cli.merge import run_merge
 lazy from anyof.cli.predict import run_predict
 lazy from anyof.cli.review import run_report, run_review
+lazy from anyof.cli.simulate import run_simulate
 lazy from anyof.cli.study import run_study
 lazy from anyof.data.loading import Reading
 
@@ -76,7 +77,7 @@ EmptyCells = Annotated[Empty | None, Option(help="What an empty labels cell mean
 Split = Annotated[str | None, Option(metavar="NAME", help="Use the rows whose split column says NAME, or 'all'.")]
 Threshold = Annotated[float | None, Option(min=0, max=1, help="Tag at or above this probability.  [default: tuned]")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
-Labels = Annotated[Path | None, Option(help="A file with one label on each line, or Mulan's XML.")]
+Labels = Annotated[Path | None, Option(help="One label on each line, a table with parents, or Mulan's XML.")]
 Features = Annotated[str, Option(help="auto, raw, or a pretrained encoder's name.")]
 StepSize = Annotated[float | None, Option(help="GS-MLL's step size.  [default: tuned]")]
 WeightDecay = Annotated[float | None, Option(help="GS-MLL's L2 penalty.  [default: tuned]")]
@@ -87,6 +88,7 @@ Errors = Annotated[
     Option(metavar="SOURCE=HOW", help="How a source errs: trusted, misses, extras, both, or miss:0.5,false_alarm:0."),
 ]
 Columns = Annotated[list[str] | None, Option(metavar="NAME", help="A column to use as a feature; repeat it.")]
+Costs = Annotated[str, Option(help="glance, read, or the seconds for an item, a question and a label: 1,0.5,0.3.")]
 Scores = Annotated[bool, Option("--scores", help="Add a column of probabilities for each label.")]
 Precision = Annotated[float | None, Option(min=0, max=1, help="Set the threshold so that this share of tags is right.")]
 Recall = Annotated[float | None, Option(min=0, max=1, help="Set the threshold so that this share of labels is found.")]
@@ -266,6 +268,30 @@ def study(
     run_study(
         (train, test), output, figures or [], labels, empty.value if empty else "note", features, settings, as_json
     )
+
+
+@app.command()
+def simulate(
+    train: Annotated[Path, Argument(help="Fully labelled items.")],
+    test: Annotated[Path | None, Argument(help="The test items.  [default: a part of TRAIN]")] = None,
+    output: Annotated[Path, Option("--output", "-o", help="The picture; its table goes beside it.")] = Path(
+        "simulation.png"
+    ),
+    strategy: Annotated[list[str] | None, Option(metavar="NAME", help="Only this strategy; repeat it.")] = None,
+    cost: Costs = "glance",
+    miss: Annotated[float, Option(min=0, max=1, help="The share of true labels that the annotator misses.")] = 0,
+    false_alarm: Annotated[float, Option(min=0, max=1, help="The share of other labels that they tick.")] = 0,
+    seeds: Annotated[int, Option(min=1, help="Runs of each strategy.")] = 3,
+    model: Annotated[str, Option(help="The learner: linear, kernel or auto.")] = "linear",
+    features: Features = "auto",
+    labels: Labels = None,
+    empty: EmptyCells = None,
+    as_json: Json = False,
+) -> None:
+    """Replay a labelled set, to see how much time planning would save."""
+    settings: dict[str, object] = {"rates": (miss, false_alarm), "seeds": seeds, "model": model, "features": features}
+    settings |= {"strategies": strategy} if strategy else {}
+    run_simulate((train, test), output, labels, empty.value if empty else "note", cost, settings, as_json)
 
 
 def _inputs(

@@ -28,10 +28,11 @@ from anyof.learning.devices import checked_device
 from anyof.learning.evidence import Evidence
 from anyof.learning.matrices import Features, Floats
 from anyof.learning.rates import SourceRates
+from anyof.learning.selection import unasked_odds
 from anyof.learning.sources.learner import RateLearner
 from anyof.learning.sources.profiles import Profiles
 from anyof.learning.sources.scope import Scope
-from anyof.learning.task import UNASKED_ODDS, Supervision, Task
+from anyof.learning.task import Supervision, Task
 
 Auto = Literal["auto"]
 
@@ -158,7 +159,7 @@ class Estimator(BaseEstimator):
             is_used & ~answers.held_out_items if (is_used > answers.held_out_items).any() else is_used
         )
         supervision = Supervision.declared(checks.trainable(answers[rows]), weights[rows], device)
-        supervision = replace(supervision, unasked_odds=UNASKED_ODDS)
+        supervision = replace(supervision, unasked_odds=unasked_odds(supervision.answers))
         if not supervision.is_selective:
             checks.warn_of_silent_labels(answers)
         contradicted = Evidence.of(supervision.answers, supervision.rates).contradicted()

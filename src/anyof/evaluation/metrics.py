@@ -1,7 +1,7 @@
 """Multi-label metrics, over the cells and groups whose truth is known."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,11 @@ class Evaluation:
         """Each metric's value, and the low and high end of its 95% interval."""
         low, high = self.resampled.quantile([0.025, 0.975]).to_numpy()
         return pd.DataFrame({"value": pd.Series(self.overall), "low": low, "high": high}).rename_axis("metric")
+
+    def lead_over(self, other: Evaluation) -> pd.DataFrame:
+        """As `intervals`, for the difference from an evaluation on the same items and resamples."""
+        leads = {name: value - other.overall[name] for name, value in self.overall.items()}
+        return replace(self, overall=leads, resampled=self.resampled - other.resampled).intervals
 
 
 def evaluate(

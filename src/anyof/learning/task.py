@@ -16,8 +16,6 @@ from anyof.learning.likelihood import Likelihood
 from anyof.learning.matrices import Features, Floats, tensor
 from anyof.learning.rates import SourceRates
 
-# A model that sees only the labels that looked likely never learns what unlikely looks like.
-UNASKED_ODDS = 0.8
 # No step holds more logits than this, whatever the number of items.
 CELLS_PER_CHUNK = 2**21
 

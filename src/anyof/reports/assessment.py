@@ -21,6 +21,7 @@ from anyof.evaluation.splits import assign_parts
 from anyof.evaluation.truth import FEWEST_TRUSTED_ITEMS, Truth
 from anyof.progress import track
 from anyof.reports.baselines import FREQUENCY, LOGISTIC, fitted_baselines
+from anyof.reports.curve import has_curve, learning_curve
 from anyof.reports.queue import review
 from anyof.settings import checked_rng
 
@@ -41,6 +42,7 @@ class Assessment:
     sources: pd.DataFrame
     agreement: pd.DataFrame
     queue: pd.DataFrame
+    curve: pd.DataFrame | None
 
     @property
     def headlines(self) -> list[str]:
@@ -49,11 +51,7 @@ class Assessment:
 
     def gains(self, baseline: str) -> pd.DataFrame:
         """The tagger's lead on each headline metric, with its paired 95% interval."""
-        own, other = self.evaluations[TAGGER], self.evaluations[baseline]
-        leads = {name: own.overall[name] - other.overall[name] for name in own.overall}
-        return Evaluation(leads, own.per_label, own.against, own.resampled - other.resampled).intervals.loc[
-            self.headlines
-        ]
+        return self.evaluations[TAGGER].lead_over(self.evaluations[baseline]).loc[self.headlines]
 
     def beats(self, baseline: str) -> bool:
         """Whether the tagger is clearly ahead on some headline metric, and clearly behind on none."""
@@ -115,11 +113,14 @@ def assess(X: Any, y: Any, *, test: Any = None, tagger: Tagger | None = None, to
         sources,
         agreement(answers),
         review(X, answers, top=top, tagger=tagger),
+        learning_curve(X, answers, tagger=tagger) if has_curve(answers) else None,
     )
 
 
 def _folds(answers: Answers, rng: np.random.Generator) -> list[Ints]:
-    """Fifths of the trusted items if there are enough, or else of all, until enough are held out."""
+    """The planner's held-out lists. Or else fifths of the trusted items, or of all, until enough are held out."""
+    if answers.held_out_items.any():
+        return [np.flatnonzero(answers.held_out_items)]
     is_trusted = answers.trusted_items
     rows = np.flatnonzero(is_trusted if is_trusted.sum() >= FEWEST_TRUSTED_ITEMS else answers.answered)
     part = assign_parts(answers[rows], [1 / _N_FOLDS] * _N_FOLDS, rng)

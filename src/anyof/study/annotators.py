@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from anyof.answers import Answers, Rates
+from anyof.answers import Answers, Question, Rates
+from anyof.answers.questions import Reply
 from anyof.answers.records import Mask, Records, Says
 from anyof.answers.sources import ErrorsLike, parse_errors
 from anyof.errors import InputError, counted, quoted
@@ -53,6 +54,18 @@ def simulated_annotators(
         own = right[is_asked[source, right.item]]
         parts.append(Records.of(own.item, source, own.group, as_seen(own.says == Says.YES, own_rates, rng), own.groups))
     return Answers.from_records(Records.chain(parts), n_items=len(truth), labels=names, errors=declared)
+
+
+def simulated_replies(questions: Iterable[Question], Y: Any, labels: Iterable[str]) -> list[Reply]:
+    """The replies of an annotator who takes the matrix `Y`, whose columns are `labels`, to be the truth."""
+    column, truth = {name: index for index, name in enumerate(labels)}, np.asarray(Y)
+
+    def reply(question: Question) -> Reply:
+        row = truth[question.item].tolist()
+        hits = [name for name in question.labels if row[column[name]] == 1]
+        return {"any": bool(hits), "find": next(iter(hits), None), "tick": hits}[question.kind]
+
+    return list(map(reply, questions))
 
 
 def as_seen(truth: Mask, rates: Rates, rng: np.random.Generator) -> Mask:
