@@ -153,7 +153,9 @@ def test_only_the_planners_unasked_labels_count_as_less_likely():
         return Tagger("linear", C=0.1, threshold=0.5).fit(X, y).predict_proba(X).sum()
 
     assert total(answers) < 0.9 * total(own)
-    assert total(answers + Answers.from_matrix(cells, labels=LABELS)) == pytest.approx(total(own), rel=1e-3)
+    assert total(answers + Answers.from_matrix(cells, labels=LABELS, source="crawl")) == pytest.approx(
+        total(own), rel=1e-3
+    )
 
 
 def test_a_warm_start_keeps_its_settings_until_the_yeses_have_grown():
@@ -170,7 +172,15 @@ def test_a_warm_start_keeps_its_settings_until_the_yeses_have_grown():
 
 @pytest.mark.parametrize(
     "wrong",
-    [{"seconds": -1}, {"kinds": ["all"]}, {"kinds": []}, {"longest": 0}, {"exclude": [800]}, {"cost": 3}, {"tagger": 3}],
+    [
+        {"seconds": -1},
+        {"kinds": ["all"]},
+        {"kinds": []},
+        {"longest": 0},
+        {"exclude": [800]},
+        {"cost": 3},
+        {"tagger": 3},
+    ],
 )
 def test_impossible_settings_are_refused(wrong):
     with pytest.raises(InputError):

@@ -85,7 +85,8 @@ def plan(
 
     whole = _whole_list(rules, n_labels)
     whole_seconds = cost.item + sum(ask.seconds for ask in whole)
-    reserved = _reserved(n_items, held_out * bool(whole))
+    # The reserve runs out once half the time of ticking every list is spent, long after planning has stopped paying.
+    reserved = _reserved(n_items, held_out / 2 * bool(whole))
     reserved = reserved[(is_free & ~answers.answered)[reserved]]
     is_free[reserved] = False
     n_held_out = int(min(held_out * seconds / whole_seconds + rng.random(), seconds / whole_seconds)) if whole else 0

@@ -22,12 +22,14 @@ from anyof.learning.sources.fitting import CPU
 # No label is taken as less likely than this share of the typical one, or a rare label would never be looked for.
 _FLOOR = 0.03
 # Common labels decide most tags, so each label keeps this many times the worth of a typical yes's label.
-_SHARED_WORTH = 3.0
+_SHARED_WORTH = 1.5
 # The spread of the log-normal noise on values, which keeps a batch from asking the same thing over and over.
 _NOISE = 0.3
 # The logit that a full hint adds, and the number of yeses at which half of that is left.
 _HINT, _HALF_LIFE = 5.0, 3.0
 _SETTLED = 1e-4
+# Items without any label are taken as no rarer than this share of what independent labels would give.
+_LEAST_EMPTY = 0.02
 _TYPICAL_COUNT = 1.5
 
 # From some items to their (items, labels) hints.
@@ -98,7 +100,7 @@ class Appraiser:
 
         # Labels are taken as independent, which makes items without any far more common than they are.
         expected_empty = float((1 - prior).prod(dim=1).mean()) * (1 - float(miss.mean()))
-        doubted = max(0.0, 1 - max(0.02, (self._share_empty + float(miss.mean())) / max(expected_empty, 1e-6)))
+        doubted = max(0.0, 1 - max(_LEAST_EMPTY, (self._share_empty + float(miss.mean())) / max(expected_empty, 1e-6)))
         ruled_out = np.where(in_group, 0.99 - float(miss.mean()), doubted * ~self._has_tag[items])
         values = variance.mul_(self._worth).mul_(noise).mul_(scope)
         return Prospects(torch.from_numpy(items), yes * scope, values, torch.from_numpy(ruled_out).float())
@@ -122,7 +124,7 @@ class Appraiser:
 
     def _predicted(self, items: Ints) -> Tensor:
         labels = self._answers.labels
-        scores = np.array(self._tagger.predict_proba(_safe_indexing(self._X, items)), np.float32)
+        scores = np.array(self._tagger.predict_proba(_safe_indexing(self._X, items)), np.float32, order="C")
         if scores.shape != (len(items), len(labels)) or not 0 <= scores.min() <= scores.max() <= 1:
             raise InputError(
                 f"The tagger's predict_proba gave an array of shape {scores.shape} for {len(items)} items; expected "
@@ -130,7 +132,7 @@ class Appraiser:
             )
         known = {name: column for column, name in enumerate(getattr(self._tagger, "classes_", ()))}
         is_reordered = known.keys() == set(labels) and list(known) != labels
-        return torch.from_numpy(scores[:, [known[name] for name in labels]] if is_reordered else scores)
+        return torch.from_numpy(scores.take([known[name] for name in labels], axis=1) if is_reordered else scores)
 
     def _after(self, answers: Answers, prior: Tensor) -> tuple[Tensor, Tensor, np.ndarray]:
         """The beliefs, the cells to ask about, and whether those are a group that is known to hold a label."""

@@ -43,7 +43,9 @@ def learning_curve(X: Any, y: Any, *, tagger: Tagger | None = None, metric: str 
         now = evaluate(
             answers[held], fitted.predict_proba(columns[held]), threshold=fitted.threshold_, resamples=USUAL_RESAMPLES
         )
-        gain: pd.Series | None = now.lead_over(before).loc[metric].set_axis(["gain", "gain_low", "gain_high"]) if before else None
+        gain: pd.Series | None = (
+            now.lead_over(before).loc[metric].set_axis(["gain", "gain_low", "gain_high"]) if before else None
+        )
         rows[size], before = pd.concat([now.intervals.loc[metric], gain]), now
     return (
         pd.DataFrame(rows)

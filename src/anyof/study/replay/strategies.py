@@ -67,7 +67,12 @@ def random_groups(now: Situation, answers: Answers, tagger: Tagger | None, secon
 def planned(
     now: Situation, answers: Answers, tagger: Tagger | None, seconds: float, kinds: Iterable[str] = KINDS
 ) -> list[Question]:
-    given: dict[str, Any] = {"cost": now.cost, "hints": now.hints, "taxonomy": now.taxonomy, "random_state": now.rng.integers(2**31)}
+    given: dict[str, Any] = {
+        "cost": now.cost,
+        "hints": now.hints,
+        "taxonomy": now.taxonomy,
+        "random_state": now.rng.integers(2**31),
+    }
     return plan(now.X, answers, seconds=seconds, tagger=tagger, kinds=list(kinds), source=SOURCE, **given)
 
 
