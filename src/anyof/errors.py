@@ -36,6 +36,14 @@ class ModelFileError(AnyofError, ValueError):
     """A model file that is damaged, foreign or from a newer release."""
 
 
+class StoreError(AnyofError):
+    """A project's database that cannot be read or written: damaged, newer, locked or on a full disk."""
+
+
+class ConflictError(InputError):
+    """An answer to a question that its source has already answered otherwise."""
+
+
 class MissingExtraError(AnyofError, ImportError):
     """An optional dependency that is needed and not installed."""
 

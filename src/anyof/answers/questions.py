@@ -59,6 +59,17 @@ class Question:
             raise InputError(f"{self._named} got the reply {listed(odd)}, but showed only {listed(self.labels)}.")
         return (self.labels[: self.labels.index(ticks[0]) + 1] if self.kind == "find" else self.labels), ticks
 
+    def checked(self, reply: Any) -> Reply:
+        """The reply in its plain form, with ticks sorted."""
+        if self.kind == "any":
+            return self.says_yes(reply)
+        ticks = self.heard(reply)[1]
+        return sorted(set(ticks)) if self.kind == "tick" else next(iter(ticks), None)
+
+    def settled_by(self, reply: Reply) -> tuple[str, ...]:
+        """The labels that a reply says yes or no to, one by one."""
+        return self.heard(reply)[0] if self.kind != "any" else () if reply and self.labels[1:] else self.labels
+
     def says_yes(self, reply: Any) -> bool:
         """The reply to "any"."""
         if not isinstance(reply, int | np.bool_ | np.integer) or reply not in (0, 1):
@@ -88,23 +99,15 @@ def reply_records(questions: Sequence[Question], replies: Sequence[Reply], label
     (places, groups, says), (list_places, shown, ticks) = (
         zip(*rows, strict=True) if rows else ((), (), ()) for rows in (on_groups, on_lists)
     )
-    rows = np.array(list_places, int)
+    rows, lists = np.array(list_places, int), {names: at for at, names in enumerate(dict.fromkeys(shown))}
+    of_groups = Records.of(
+        places, 0, np.arange(len(places)), np.where(says, Says.YES, Says.NO), parsing.label_table(groups, labels)
+    )
+    tables = parsing.label_table(ticks, labels), parsing.label_table(list(lists), labels)
     records = Records.chain(
         [
-            Records.of(
-                places,
-                0,
-                np.arange(len(places)),
-                np.where(says, Says.YES, Says.NO),
-                parsing.label_table(groups, labels),
-            ),
-            parsing.checklist_records(
-                rows,
-                0 * rows,
-                parsing.label_table(ticks, labels),
-                parsing.label_table(shown, labels),
-                np.arange(len(rows)),
-            ),
+            of_groups,
+            parsing.checklist_records(rows, 0 * rows, *tables, np.array([lists[names] for names in shown], int)),
         ]
     )
     return records[np.argsort(records.item, kind="stable")]

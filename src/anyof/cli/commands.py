@@ -2,13 +2,41 @@
 
 import io
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from anyof.cli import project_commands
+from anyof.cli.options import (
+    AnswerFiles,
+    Columns,
+    Costs,
+    Device,
+    Empty,
+    EmptyCells,
+    Errors,
+    Features,
+    Form,
+    Items,
+    Json,
+    Kernel,
+    Labels,
+    Loss,
+    Model,
+    Optimizer,
+    Port,
+    Precision,
+    Recall,
+    Saved,
+    Scores,
+    Seed,
+    Split,
+    StepSize,
+    Threshold,
+    WeightDecay,
+)
 from anyof.errors import AnyofError
 lazy import anyof
 lazy from anyof.cli.demo import run_demo
@@ -18,6 +46,7 @@ lazy from anyof.cli.fit import run_fit
 lazy from anyof.cli.inputs import Inputs
 lazy from anyof.cli.merge import run_merge
 lazy from anyof.cli.predict import run_predict
+lazy from anyof.cli.project import serve_demo
 lazy from anyof.cli.review import run_report, run_review
 lazy from anyof.cli.simulate import run_simulate
 lazy from anyof.cli.study import run_study
@@ -31,67 +60,6 @@ app = typer.Typer(
     rich_markup_mode=None,  # Plain help: Rich's would take a tenth of a second to import.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-class Model(StrEnum):
-    auto = "auto"
-    linear = "linear"
-    kernel = "kernel"
-    mlp = "mlp"
-    gsmll = "gsmll"
-    pmlc = "pmlc"
-
-
-class Kernel(StrEnum):
-    rbf = "rbf"
-    linear = "linear"
-
-
-class Form(StrEnum):
-    dense = "dense"
-    sparse = "sparse"
-
-
-class Loss(StrEnum):
-    squared = "squared"
-    logistic = "logistic"
-    sigmoid = "sigmoid"
-    squared_linear = "squared_linear"
-
-
-class Optimizer(StrEnum):
-    sgd = "sgd"
-    adam = "adam"
-    lbfgs = "lbfgs"
-
-
-class Empty(StrEnum):
-    none = "none"
-    unanswered = "unanswered"
-
-
-Items = Annotated[Path, Argument(help="A table with id and text, image or features; or .npy, ARFF, LIBSVM, openml:ID.")]
-Saved = Annotated[Path, Argument(help="A file that `anyof fit` wrote.")]
-Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-EmptyCells = Annotated[Empty | None, Option(help="What an empty labels cell means.", case_sensitive=False)]
-Split = Annotated[str | None, Option(metavar="NAME", help="Use the rows whose split column says NAME, or 'all'.")]
-Threshold = Annotated[float | None, Option(min=0, max=1, help="Tag at or above this probability.  [default: tuned]")]
-Device = Annotated[str, Option(help="auto, cpu or cuda.")]
-Labels = Annotated[Path | None, Option(help="One label on each line, a table with parents, or Mulan's XML.")]
-Features = Annotated[str, Option(help="auto, raw, or a pretrained encoder's name.")]
-StepSize = Annotated[float | None, Option(help="GS-MLL's step size.  [default: tuned]")]
-WeightDecay = Annotated[float | None, Option(help="GS-MLL's L2 penalty.  [default: tuned]")]
-Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
-AnswerFiles = Annotated[list[Path] | None, Argument(help="Tables of questions, tags or a matrix.")]
-Errors = Annotated[
-    list[str] | None,
-    Option(metavar="SOURCE=HOW", help="How a source errs: trusted, misses, extras, both, or miss:0.5,false_alarm:0."),
-]
-Columns = Annotated[list[str] | None, Option(metavar="NAME", help="A column to use as a feature; repeat it.")]
-Costs = Annotated[str, Option(help="glance, read, or the seconds for an item, a question and a label: 1,0.5,0.3.")]
-Scores = Annotated[bool, Option("--scores", help="Add a column of probabilities for each label.")]
-Precision = Annotated[float | None, Option(min=0, max=1, help="Set the threshold so that this share of tags is right.")]
-Recall = Annotated[float | None, Option(min=0, max=1, help="Set the threshold so that this share of labels is found.")]
 
 
 @app.command()
@@ -235,11 +203,16 @@ def report(
 @app.command()
 def demo(
     output: Annotated[Path, Option("--output", "-o", help="Where to save the picture.")] = Path("anyof-demo.png"),
+    serve: Annotated[bool, Option("--serve", help="Answer the questions yourself, in the web app.")] = False,
+    port: Port = 8000,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Learn which digits a picture shows, from group answers alone."""
-    run_demo(output, seed, as_json)
+    if serve:
+        serve_demo(seed, port)
+    else:
+        run_demo(output, seed, as_json)
 
 
 @app.command()
@@ -292,6 +265,9 @@ def simulate(
     settings: dict[str, object] = {"rates": (miss, false_alarm), "seeds": seeds, "model": model, "features": features}
     settings |= {"strategies": strategy} if strategy else {}
     run_simulate((train, test), output, labels, empty.value if empty else "note", cost, settings, as_json)
+
+
+app.add_typer(project_commands.app)
 
 
 def _inputs(

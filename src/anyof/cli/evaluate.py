@@ -4,10 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from anyof.cli.display import say, show_json, show_table, working
-from anyof.cli.inputs import with_errors
+from anyof.cli.inputs import read_files_or_project, with_errors
 from anyof.cli.saved import open_tagger, reading_for
 from anyof.data.answer_tables import Empty
-from anyof.data.loading import read_files
 from anyof.errors import InputError, listed
 from anyof.evaluation import evaluate
 from anyof.evaluation.metrics import LOWER_IS_BETTER, USUAL_RESAMPLES
@@ -28,7 +27,7 @@ def run_evaluate(
 ) -> None:
     tagger = open_tagger(saved, threshold, device, wanted)
     how = replace(reading_for(tagger), empty=empty, split=split, usual_split="test", own_answers=not truth)
-    dataset = read_files(items, truth, how)
+    dataset = read_files_or_project(items, truth, how)
     say(dataset.notes)
     if dataset.answers is None:
         raise InputError(f"{items} holds no labels to score against. Add a labels column, or pass a file of them.")

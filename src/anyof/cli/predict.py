@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from anyof.cli.display import say, show_json, working
+from anyof.cli.inputs import read_files_or_project
 from anyof.cli.saved import open_tagger, reading_for
 from anyof.data.files import check_output
-from anyof.data.loading import read_files
 from anyof.data.predictions import tags_of, tags_table
 from anyof.data.tables import check_table_name, write_table
 from anyof.data.tables.writing import as_delimited
@@ -32,7 +32,7 @@ def run_predict(
         check_output(output, [saved, items])
         check_table_name(output)
     tagger = open_tagger(saved, threshold, device, wanted)
-    dataset = read_files(items, [], replace(reading_for(tagger), split=split, own_answers=False))
+    dataset = read_files_or_project(items, [], replace(reading_for(tagger), split=split, own_answers=False))
     say(dataset.notes)
     with working() as caught:
         probabilities = tagger.predict_proba(dataset.X)

@@ -31,7 +31,8 @@ def run_review(inputs: Inputs, output: Path, top: int, settings: dict[str, Any],
     if as_json:
         show_json({"output": str(output), "n_questions": len(queue), "expected_mistakes": expected})
     say([f"Wrote {counted(len(queue), 'question')} to {output}; about {expected:.0f} should turn up a mistake."])
-    say(["Fill in its answer column with yes or no, and add the file to `anyof fit`. Blank rows are skipped."])
+    command = "import" if inputs.items.is_dir() else "fit"
+    say([f"Fill in its answer column with yes or no, and give the file to `anyof {command}`. Blank rows are skipped."])
 
 
 def run_report(inputs: Inputs, output: Path, settings: dict[str, Any], as_json: bool) -> None:

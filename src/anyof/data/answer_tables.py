@@ -28,10 +28,7 @@ CHOSEN_BY = {"": ChosenBy.USER, "planner": ChosenBy.PLANNER, "chance": ChosenBy.
 
 @dataclass
 class AnswerTable:
-    """One table's answers, read in two steps, since all tables together decide what the labels are.
-
-    Each shape is read with the rows as its items, which keeps them in order for an id that repeats.
-    """
+    """One table's answers, read in two steps, since all tables together decide what the labels are."""
 
     table: Table
     source: str
@@ -99,21 +96,8 @@ class AnswerTable:
                 f"there is no item with the id {quoted(unknown.iloc[0])} ({counted(len(unknown), 'such row')}). Ids "
                 f"are text, so 007 is not 7. The items' ids are {listed(ids, 3)}.",
             )
-        named = table.names("source") if "source" in table else pd.Series("", table.frame.index)
-        named = named.mask(named == "", self.source)
-        # Ana and ana are one person, whose repeat must not count as a second opinion.
-        sources, source_names = pd.factorize(named.groupby(named.str.casefold()).transform("first"))
-        if self.shape == "matrix":
-            by_row = self._matrix([labels.index(spelling[name]) for name in self.names], len(labels))
-        else:
-            cells = pd.Index(list(self._lists), dtype=object)
-            offered = labels if self.known else [spelling[name] for name in self.names]
-            lists = [[spelling[name] for name in names] for names in self._lists.values()]
-            groups = label_table([*lists, labels, offered], labels)
-            row_of = {name: cells.get_indexer(self._cells[name]) for name in self._cells}
-            parts = [self._tags(items, sources, row_of, groups, empty)]
-            by_row = Records.chain(parts + ([self._questions(row_of["labels"], groups)] if "answer" in table else []))
-        records = by_row[np.argsort(by_row.item, kind="stable")].placed(items, sources, self._chosen_by())
+        sources, source_names = pd.factorize(self.sources())
+        records = self.by_row(items, sources, labels, spelling, empty).placed(items, sources, self.chosen_by())
         errors = {name: TRUSTED if name.casefold() == TRUSTED else "auto" for name in source_names}
         answers = Answers.from_records(records, n_items=len(ids), labels=labels, errors=errors)
         noes, yeses = answers.counts().sum(axis=0)
@@ -124,7 +108,35 @@ class AnswerTable:
         )
         return answers
 
-    def _chosen_by(self) -> Ints:
+    def by_row(self, items: Ints, sources: Ints, labels: list[str], spelling: dict[str, str], empty: Empty) -> Records:
+        """Records whose items are the rows, in order. `items` and `sources` number each row's."""
+        if self.shape == "matrix":
+            records = self._matrix([labels.index(spelling[name]) for name in self.names], len(labels))
+        else:
+            cells = pd.Index(list(self._lists), dtype=object)
+            offered = labels if self.known else [spelling[name] for name in self.names]
+            lists = [[spelling[name] for name in names] for names in self._lists.values()]
+            groups = label_table([*lists, labels, offered], labels)
+            row_of = {name: cells.get_indexer(self._cells[name]) for name in self._cells}
+            questions = [self._questions(row_of["labels"], groups)] if "answer" in self.table else []
+            records = Records.chain([self._tags(items, sources, row_of, groups, empty), *questions])
+        return records[np.argsort(records.item, kind="stable")]
+
+    def sources(self) -> pd.Series:
+        named = self.table.names("source") if "source" in self.table else pd.Series("", self.table.frame.index)
+        named = named.mask(named == "", self.source)
+        # Ana and ana are one person, whose repeat must not count as a second opinion.
+        return named.groupby(named.str.casefold()).transform("first")
+
+    def labels_of(self, row: int) -> tuple[str, ...]:
+        return tuple(self._lists[self._cells["labels"].iat[row]])
+
+    @property
+    def assumes_shown(self) -> np.ndarray:
+        """For each row, whether it does not list the labels that were shown."""
+        return np.zeros(len(self.table), bool) if self.shape == "matrix" else ~self._has_shown | self._shows_all
+
+    def chosen_by(self) -> Ints:
         if "chosen_by" not in self.table:
             return np.full(len(self.table), ChosenBy.USER)
         words = self.table.strings("chosen_by").str.casefold()
@@ -200,6 +212,12 @@ class AnswerTable:
 
 def combine(tables: list[AnswerTable], ids: pd.Index, *, admit_new: bool, empty: Empty) -> Answers:
     """All the tables' answers, on the known labels and, if `admit_new`, on any others that they name."""
+    labels, spelling = spelled_labels(tables, admit_new=admit_new)
+    return reduce(add, (table.answers(ids, labels, spelling, empty) for table in tables))
+
+
+def spelled_labels(tables: list[AnswerTable], *, admit_new: bool) -> tuple[list[str], dict[str, str]]:
+    """The labels, and the one that each name in the tables stands for."""
     known = list(tables[0].known)
     spelling = {name: name for name in known}
     by_case = {name.casefold(): name for name in known}
@@ -226,4 +244,4 @@ def combine(tables: list[AnswerTable], ids: pd.Index, *, admit_new: bool, empty:
                 f"{table.table.path.name} never names {listed(unseen, 3)}, so its lists say nothing there. If they "
                 "offered every label, pass --labels."
             )
-    return reduce(add, (table.answers(ids, labels, spelling, empty) for table in tables))
+    return labels, spelling

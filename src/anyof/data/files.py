@@ -107,5 +107,7 @@ def written_atomically(path: Path) -> Iterator[Path]:
 
 def check_output(path: Path, inputs: Iterable[Path | None]) -> None:
     check_writable(path)
+    if path.name.startswith("project.sqlite"):
+        raise InputError(f"{path} is named like a project's store. Choose another name for the output.")
     if path.exists() and any(given and given.exists() and path.samefile(given) for given in inputs):
         raise InputError(f"{path} is also an input, and would be lost. Choose another name for the output.")

@@ -1,6 +1,7 @@
 """The ids and features of an items table."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pandas as pd
 from anyof.data.features.columns import barred, folded
 from anyof.data.tables import Table
 from anyof.data.tables.numbers import typed_column
+from anyof.data.yes_no import holds_answers
 from anyof.errors import InputError, listed, quoted
 
 
@@ -42,6 +44,18 @@ def rows_in_split(table: Table, split: str | None, usual: str | None) -> tuple[T
     return chosen, [
         f"Kept the {len(chosen):,} of {len(table):,} rows whose split is {wanted!r}; --split all keeps all."
     ]
+
+
+def own_answers(table: Table, labels: Collection[str], features: Collection[str] | None) -> Table | None:
+    """The part of an items table that holds answers: a labels column, or columns that are named like labels."""
+    if "labels" in table:
+        return table
+    known = set(map(folded, labels)) - {"id", "text", "image", *map(folded, features or ())}
+    named = [name for name in table.frame.columns if folded(name) in known]
+    # One column of answers is enough: a slip in another must be reported, not turn it into a feature.
+    if not any(holds_answers(table.strings(name)) for name in named):
+        return None
+    return replace(table, frame=table.frame[list(dict.fromkeys(["id", *named, *["source"] * ("source" in table)]))])
 
 
 def item_features(

@@ -12,14 +12,12 @@ from anyof.answers import Answers
 from anyof.data.answer_tables import AnswerTable, Empty, combine
 from anyof.data.arff import read_arff
 from anyof.data.dataset import Dataset
-from anyof.data.features.columns import folded
 from anyof.data.files import PathLike, format_of, uncompressed_name
-from anyof.data.item_tables import item_features, item_ids, rows_in_split
+from anyof.data.item_tables import item_features, item_ids, own_answers, rows_in_split
 from anyof.data.label_lists import read_taxonomy
 from anyof.data.libsvm import looks_like_libsvm, read_libsvm
 from anyof.data.openml import load_openml
 from anyof.data.tables import Table, read_table
-from anyof.data.yes_no import holds_answers
 from anyof.errors import InputError, counted, quoted
 
 _LIBSVM = (".svm", ".libsvm", ".svmlight")
@@ -126,16 +124,9 @@ def _from_table(
     if len(left_out := all_ids.difference(ids, sort=False)):
         tables = {path: other.where(~other.names("id").isin(left_out)) for path, other in tables.items()}
 
-    known = set(map(folded, how.labels or ())) - {"id", "text", "image", *map(folded, how.columns or ())}
-    named = [name for name in table.frame.columns if folded(name) in known]
-    # One column of answers is enough: a slip in another must be reported, not turn it into a feature.
-    label_columns = named if any(holds_answers(table.strings(name)) for name in named) else []
     if len(table) and (how.own_answers or is_matrix):
-        if "labels" in table or (is_matrix and not label_columns):
-            tables = {table.path: table} | tables
-        elif label_columns:
-            kept = list(dict.fromkeys(["id", *label_columns, *["source"] * ("source" in table)]))
-            tables = {table.path: replace(table, frame=table.frame[kept])} | tables
+        own = own_answers(table, how.labels or (), how.columns) or (table if is_matrix else None)
+        tables = ({table.path: own} if own else {}) | tables
     answers, answer_notes = _answers(tables, sources, ids, how) if tables and len(table) else (None, [])
     labels = (how.labels or ()) if answers is None else answers.labels
     X, feature_notes = item_features(table, labels, how.columns)

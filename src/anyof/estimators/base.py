@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
@@ -125,6 +126,14 @@ class Estimator(BaseEstimator):
         if self.featurizer_ is None or self.featurizer_.columns is None:
             raise AttributeError("This estimator was fitted on features without names.")
         return np.array(self.featurizer_.columns, object)
+
+    def behind(self, featurizer: Featurizer, features: str) -> Self:
+        """For the layers above: a copy that takes what `featurizer` takes, this one having been fitted on its output."""
+        return (
+            copy(self)
+            .set_params(features=features)
+            ._become(self.classes_.tolist(), featurizer, self._trained, self._sources)
+        )
 
     def save(self, path: PathLike) -> None:
         """Write one file that holds the feature pipeline too. `anyof.load` opens it."""

@@ -42,11 +42,7 @@ class Demo:
 
 def run_demo(seed: int) -> Demo:
     rng = np.random.default_rng(seed)
-    digits = load_digits()
-    # No handwritten digit is used on both sides.
-    for_test, for_training = np.split(rng.permutation(len(digits.target)), [len(digits.target) // 4])
-    train = _compose(digits.images[for_training], digits.target[for_training], N_TRAIN, rng)
-    test = _compose(digits.images[for_test], digits.target[for_test], N_TEST, rng)
+    train, test = draw_pictures(N_TRAIN, N_TEST, rng)
     answers, complete = _ask_about_groups(train.truth, rng), Answers.from_matrix(train.truth, labels=DIGITS)
 
     runs = [
@@ -65,6 +61,14 @@ def run_demo(seed: int) -> Demo:
         }
     table = pd.DataFrame.from_dict(scores, orient="index").rename_axis("trained_on")
     return Demo(train, test, answers, taggers["group answers"].predict(test.X), table)
+
+
+def draw_pictures(n_train: int, n_test: int, rng: np.random.Generator) -> tuple[Pictures, Pictures]:
+    """No handwritten digit is used on both sides."""
+    digits = load_digits()
+    for_test, for_training = np.split(rng.permutation(len(digits.target)), [len(digits.target) // 4])
+    train = _compose(digits.images[for_training], digits.target[for_training], n_train, rng)
+    return train, _compose(digits.images[for_test], digits.target[for_test], n_test, rng)
 
 
 def _digit_finder(seed: int) -> nn.Module:

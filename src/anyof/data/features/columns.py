@@ -19,7 +19,7 @@ MAX_FEATURES = 2**26
 
 type Numbers = NDArray[Any] | sparse.csr_array
 
-_IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff")
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".gif", ".tif", ".tiff")
 
 
 def folded(name: str) -> str:
@@ -58,7 +58,7 @@ class Columns:
             X = list(X)
         if holds_texts(X):
             values = pd.Series(list(X), dtype=object)
-            is_image = values.dropna().map(lambda value: str(value).lower().endswith(_IMAGE_SUFFIXES)).all()
+            is_image = values.dropna().map(lambda value: str(value).lower().endswith(IMAGE_SUFFIXES)).all()
             return cls._of_frame(values.to_frame("image" if is_image and values.notna().any() else "text"))
         try:
             array = np.asarray(X)

@@ -46,16 +46,23 @@ def _read_parquet(path: Path, keys: Keys) -> Table:
     return tidy_table(path, list(frame.columns), frame, keys)
 
 
-def _read_json_lines(path: Path, keys: Keys) -> Table:
-    text = read_text(path)
-    if text.lstrip().startswith("["):
+def json_rows(path: Path, text: str) -> dict[int, dict[str, Any]]:
+    """By row number: the objects of JSON Lines, of one array, or the one object that is all the file holds."""
+    if (start := text.lstrip()).startswith("["):
         rows = dict(enumerate(_parsed(path, 1, text), start=1))
+    elif start.startswith(("{\n", "{\r")):
+        rows = {1: _parsed(path, 1, text)}
     else:
         lines = enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), start=1)
         rows = {number: _parsed(path, number, line) for number, line in lines if line.strip()}
     for number, row in rows.items():
         if not isinstance(row, dict):
             raise InputError(f'{path}, row {number}: got {quoted(row)}; expected an object such as {{"id": "a"}}.')
+    return rows
+
+
+def _read_json_lines(path: Path, keys: Keys) -> Table:
+    rows = json_rows(path, read_text(path))
     spelling = {key: clean_name(key) for key in set().union(*rows.values())}
     if len(rows) * len(spelling) > _MOST_CELLS // 10:
         raise InputError(f"{path} has {len(spelling):,} different keys in {len(rows):,} rows, too many for a table.")

@@ -1,0 +1,1 @@
+"""Files that other annotation tools write and read."""

@@ -1,0 +1,39 @@
+"""A project's answers as one table, which `fit` reads as answers and `import` as the same log."""
+
+import pandas as pd
+
+from anyof.data.answer_tables import CHOSEN_BY
+from anyof.data.label_cells import join_labels
+from anyof.data.predictions import consensus_table
+from anyof.project import entries
+from anyof.project.project import Project
+lazy from anyof.estimators import Tagger
+
+_COLUMNS = ["id", "labels", "answer", "shown", "source", "chosen_by", "kind", "listed", "node", "time", "seconds"]
+
+
+def answers_table(project: Project) -> pd.DataFrame:
+    """`shown` has the labels that the answer speaks of. `listed` has all those of a "find", in their order."""
+    with project.store.transaction(writes=False):
+        log, ids = entries.standing(project.store), project.store.column("SELECT id FROM items ORDER BY position")
+    rows, choosers = [], list(CHOSEN_BY)
+    for question, reply, source, time, seconds, _ in log:
+        if question.kind == "any":
+            said = join_labels(question.labels), "yes" if reply else "no", ""
+        else:
+            shown, ticks = question.heard(reply)
+            said = join_labels(ticks), "", join_labels(shown)
+        listed = join_labels(question.labels) if question.kind == "find" else ""
+        how = source, choosers[question.chosen_by], question.kind, listed, question.node or "", time or ""
+        rows.append((ids[question.item], *said, *how, "" if seconds is None else repr(seconds)))
+    return pd.DataFrame(rows, columns=_COLUMNS, dtype=str)
+
+
+def consensus_of(project: Project, *, with_scores: bool) -> pd.DataFrame:
+    """The tags that the answers alone agree on, with each source weighed by its error rates."""
+    with project.store.transaction(writes=False):
+        answers, ids = project.answers(), project.store.column("SELECT id FROM items ORDER BY position")
+    rows = answers.answered
+    answers, index = answers[rows], pd.Index(ids)[rows]
+    beliefs = pd.DataFrame(Tagger().fit(None, answers).posterior(None, answers), index, answers.labels)
+    return consensus_table(beliefs, answers, with_scores=with_scores)
