@@ -27,6 +27,8 @@ _SHARED_WORTH = 1.5
 _NOISE = 0.3
 # The logit that a full hint adds, and the number of yeses at which half of that is left.
 _HINT, _HALF_LIFE = 5.0, 3.0
+# The weight of the labels that came with an item's known ones on other items, beside the tagger's view.
+_COMPANY = 0.35
 _SETTLED = 1e-4
 # Items without any label are taken as no rarer than this share of what independent labels would give.
 _LEAST_EMPTY = 0.02
@@ -76,6 +78,7 @@ class Appraiser:
         yeses = records[(records.says == Says.YES) & (records.sizes == 1)]
         found = sparse.csr_array((np.ones(len(yeses), bool), (yeses.item, yeses.first_label)), answers.shape)
         self._n_found, self._has_tag = torch.from_numpy(found.sum(axis=0)).float(), found.sum(axis=1) > 0
+        self._found, self._company = found.astype(np.float32), _company(found.astype(np.float32))
         typical = self._n_found.square().sum() / self._n_found.sum().clamp(min=1)
         self._worth = 1 / (1 + self._n_found) + _SHARED_WORTH / (1 + typical)
 
@@ -112,6 +115,10 @@ class Appraiser:
             prior = (_TYPICAL_COUNT * shares).clamp(max=0.5).repeat(len(items), 1)
         else:
             prior = self._predicted(items)
+        if (tagged := np.flatnonzero(self._has_tag[items])).size:
+            found = self._found[items[tagged]]
+            company = torch.from_numpy((found @ self._company).toarray() / np.sqrt(found.sum(axis=1))[:, None])
+            prior[tagged.tolist()] += _COMPANY * (company - prior[tagged.tolist()])
         prior = prior.clamp_(max=0.99).add_(_FLOOR * max(float(prior.mean()), 0.1 / n_labels) * (0.99 - prior))
         strength = _HINT * _HALF_LIFE / (_HALF_LIFE + self._n_found)
         if self._hints and strength.max() > 0.5:
@@ -153,3 +160,8 @@ class Appraiser:
         items, first = np.unique(yeses.item[loose], return_index=True)
         is_open[items] &= yeses.groups[yeses.group[loose[first]]].toarray()
         return beliefs, torch.from_numpy(is_open), np.isin(np.arange(len(answers)), items)
+
+
+def _company(found: sparse.csr_array) -> sparse.csr_array:
+    """(labels, labels): the share of one label's items that have the other too, shrunk where those are few."""
+    return sparse.csr_array((found.T @ found) / (found.sum(axis=0)[:, None] + 1))
