@@ -25,3 +25,11 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def project(tmp_path):
+    from projects import make_project
+
+    with make_project(tmp_path) as made:
+        yield made

@@ -5,7 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from anyof.answers import Question
@@ -46,39 +46,22 @@ def source_named(store: Store, name: str) -> str:
 
 def append(store: Store, entries: Iterable[Entry], question_id: int | None = None) -> int:
     """Add the entries that the log does not hold yet, and count them. Needs a transaction."""
-    list_id, source_of, seen, rows = (
-        cache(store.list_id),
-        cache(lambda name: source_named(store, name)),
-        Counter[bytes](),
-        [],
-    )
-    for entry in entries:
-        asked, source = entry.question, source_of(entry.source)
-        reply = json.dumps(sorted(entry.reply) if isinstance(entry.reply, list) else entry.reply)
-        shown = list_id(asked.labels)
-        # A file that is imported again, after labels were added, has not come to speak of those.
-        content = repr(
-            (asked.item, source, asked.kind, None if entry.is_assumed else shown, reply, entry.time)
-        ).encode()
+    list_id, source_of, seen = cache(store.list_id), cache(partial(source_named, store)), Counter[object]()
+
+    def fingerprint(*content: object) -> bytes:
         # A file may say yes, no and yes again, and the last one must stand.
         seen[content] += 1
-        fingerprint = hashlib.blake2b(content + str(seen[content]).encode(), digest_size=16).digest()
-        rows.append(
-            (
-                fingerprint,
-                question_id,
-                asked.item,
-                source,
-                asked.kind,
-                shown,
-                asked.node,
-                reply,
-                asked.chosen_by,
-                entry.time,
-                entry.seconds,
-            )
-        )
-    return store.each("INSERT OR IGNORE INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        return hashlib.blake2b(json.dumps([content, seen[content]]).encode(), digest_size=16).digest()
+
+    rows = []
+    for asked, reply, name, time, seconds, is_assumed in entries:
+        said, shown = (asked.item, source_of(name), asked.kind, json.dumps(reply), time), list_id(asked.labels)
+        prints = fingerprint(*said, shown), fingerprint(*said) if is_assumed else None
+        rows.append((*prints, *said, shown, question_id, asked.node, asked.chosen_by, seconds))
+    columns = (
+        "fingerprint, listless_fingerprint, item, source, kind, reply, time, list, question, node, chosen_by, seconds"
+    )
+    return store.each(f"INSERT OR IGNORE INTO answers ({columns}) VALUES ({', '.join('?' * 12)})", rows)
 
 
 def standing(store: Store, condition: str = "1", *values: object) -> list[Entry]:

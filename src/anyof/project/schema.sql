@@ -30,6 +30,8 @@ CREATE INDEX open_by_item ON questions (item) WHERE is_open;
 CREATE TABLE answers (
     id INTEGER PRIMARY KEY,
     fingerprint BLOB NOT NULL UNIQUE,
+    -- Where the list was assumed: the same without it, since a file does not come to speak of labels added later.
+    listless_fingerprint BLOB UNIQUE,
     question INTEGER REFERENCES questions,
     item INTEGER NOT NULL REFERENCES items,
     source TEXT NOT NULL REFERENCES sources,
