@@ -1,6 +1,7 @@
 """Handing questions out and taking answers in. Each call is one short transaction, and none needs a model."""
 
 import json
+import math
 import random
 import time
 from collections.abc import Collection, Iterable, Sequence
@@ -21,7 +22,7 @@ LEASE_SECONDS = 600
 LONGEST = 30
 
 _FILE_SECONDS = 7 * 86_400
-_LOOKED_AT = 200
+_LOOKED_AT, _LISTS_AT_ONCE = 200, 4
 _QUESTION = "SELECT questions.id, item, kind, labels, node, chosen_by FROM questions JOIN lists ON list = lists.id"
 
 
@@ -33,6 +34,7 @@ class Asked(NamedTuple):
 class Desk:
     def __init__(self, project: Project) -> None:
         self._project, self._store = project, project.store
+        self._next_list_at: dict[str, float] = {}
 
     def lease(self, source: str, count: int) -> list[Asked]:
         """The questions that this source holds, topped up to `count` with whole visits. Their time starts anew."""
@@ -193,9 +195,17 @@ class Desk:
 
     def _whole_list(self, source: str) -> list[Asked]:
         """Until there is a first plan, or while planning fails, nobody has to wait."""
-        store, n_items = self._store, self._project.n_items
-        if not n_items or (store.get("is planned") and not store.get("problem")):
+        store, n_items, problem = self._store, self._project.n_items, self._store.get("problem")
+        if not n_items or (store.get("is planned") and not problem):
             return []
+        labels = self._project.taxonomy.labels
+        # No faster than a quick person, or a script would spend its whole budget before the first plan is ready.
+        gap, at = self._project.cost.of_list(len(labels)) / 4, time.monotonic()
+        if (
+            due := max(self._next_list_at.get(source, -math.inf), at - _LISTS_AT_ONCE * gap) + gap
+        ) > at and not problem:
+            return []
+        self._next_list_at[source] = due
         untouched = (
             "SELECT position FROM items WHERE position >= ? AND position NOT IN (SELECT item FROM questions WHERE is_open) "
             "AND NOT EXISTS (SELECT 1 FROM standing WHERE item = position) "
@@ -203,6 +213,6 @@ class Desk:
         )
         if not (found := store.column(untouched, random.randrange(n_items)) or store.column(untouched, 0)):
             return []
-        parts = batched(self._project.taxonomy.labels, LONGEST, strict=False)
+        parts = batched(labels, LONGEST, strict=False)
         self.add([Question(found[0], "tick", part, chosen_by=ChosenBy.PLANNER) for part in parts])
         return self._asked("is_open AND item = ? ORDER BY questions.id", found[0])

@@ -5,7 +5,7 @@ import { Outbox } from "./outbox.js";
 import { api, byId, complain, element, picture } from "./shared.js";
 
 // The letters that mean yes, no, skip and undo are left out, as are those that look like digits.
-const KEYS = [..."1234567890abcdefghjkmpqrtvwxzi"];
+const KEYS = [..."1234567890abcdefghijkmpqrtvwxz"];
 const PROMPTS = { find: "Which is the first that applies?", tick: "Tick all that apply" };
 
 const project = await api("project").catch((error) => {
@@ -38,7 +38,10 @@ function show() {
   byId("tally").textContent = count ? `${count.toLocaleString()} answered` : "";
   if (next?.id === current?.id) return;
   const isSameItem = next?.item.id === current?.item.id;
-  [current, ticked, added, started] = [next, new Set(), new Set(), performance.now()];
+  // A label that was added may turn up in the item's next list, where leaving it unticked would take it back.
+  const earlier = done.filter(({ question }) => question.item.id === next?.item.id).flatMap(({ added }) => [...added]);
+  ticked = new Set(earlier.filter((name) => next.kind === "tick" && next.labels.includes(name)));
+  [current, added, started] = [next, new Set(), performance.now()];
   if (!next) return;
   showItem(next.item, isSameItem);
   showQuestion(next);
