@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import typer
+from projects import served
 
 from anyof.cli import app
 
@@ -37,6 +38,12 @@ def test_the_command_line_guide_runs(tmp_path):
 
 def test_the_own_loop_learns():
     assert runpy.run_path(str(ROOT / "examples" / "own_loop.py"))["scores"]["micro_f1"] > 0.9
+
+
+def test_the_answering_script_answers(project):
+    with served(project.folder) as (address, _):
+        runpy.run_path(str(ROOT / "examples" / "answering_script.py"))["answer"](address, 3)
+    assert project.answers().counts().tolist() == [[18, 0]]
 
 
 @pytest.mark.parametrize("command", typer.main.get_command(app).commands)
