@@ -31,11 +31,11 @@ def say(notes: Iterable[str]) -> None:
 
 
 @contextmanager
-def working() -> Iterator[list[warnings.WarningMessage]]:
+def working(*, shows_bars: bool = True) -> Iterator[list[warnings.WarningMessage]]:
     """Show progress bars on a terminal, and collect warnings for the caller to word."""
     console = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    bars = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    bars = Progress(*columns, console=console, transient=True, disable=not (shows_bars and console.is_terminal))
     shown: dict[str, TaskID] = {}
 
     def update(task: str, done: int, total: int) -> None:
@@ -68,6 +68,15 @@ def _formatted(value: object) -> str:
 
 def show_json(result: Any) -> None:
     print(json.dumps(_plain(result), indent=2, allow_nan=False))
+
+
+def show_json_list(entries: Iterable[Any]) -> None:
+    """One entry a line, each printed as it comes."""
+    opening = "["
+    for entry in entries:
+        print(opening, json.dumps(_plain(entry), allow_nan=False), sep="\n", end="")
+        opening = ","
+    print("[]" if opening == "[" else "\n]")
 
 
 def _plain(value: Any) -> Any:

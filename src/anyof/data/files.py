@@ -2,12 +2,14 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -48,16 +50,31 @@ def open_bytes(path: Path, mode: str) -> Any:
     return _COMPRESSORS.get(path.suffix.lower(), open)(path, mode)
 
 
-def read_bytes(path: Path) -> bytes:
+@contextmanager
+def _reading(path: Path) -> Iterator[Any]:
     try:
-        check_size(path, path.stat().st_size)
         with open_bytes(path, "rb") as file:
-            content: bytes = file.read(MAX_BYTES + 1)
+            yield file
     except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         reason = getattr(error, "strerror", None) or f"it is damaged, or not what its name says ({error})"
         raise InputError(f"Cannot read {path}: {reason}.") from None
+
+
+def read_bytes(path: Path) -> bytes:
+    with _reading(path) as file:
+        check_size(path, path.stat().st_size)
+        content: bytes = file.read(MAX_BYTES + 1)
     check_size(path, len(content))
     return content
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """With their endings, and without holding the file."""
+    with _reading(path) as file, io.TextIOWrapper(file, "utf-8-sig", newline="") as text:
+        try:
+            yield from iter(partial(text.readline, MAX_BYTES + 1), "")
+        except UnicodeDecodeError as error:
+            raise _not_utf8(str(path), error) from None
 
 
 def check_size(path: Path, size: int) -> None:
@@ -70,11 +87,14 @@ def read_text(path: Path) -> str:
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}, line {line}: the encoding is not UTF-8 (byte {error.object[error.start]:#04x}). Save the file "
-            "as UTF-8; in Excel that is 'CSV UTF-8'."
-        ) from None
+        raise _not_utf8(f"{path}, line {content.count(b'\n', 0, error.start) + 1}", error) from None
+
+
+def _not_utf8(place: str, error: UnicodeDecodeError) -> InputError:
+    return InputError(
+        f"{place}: the encoding is not UTF-8 (byte {error.object[error.start]:#04x}). Save the file as UTF-8; in "
+        "Excel that is 'CSV UTF-8'."
+    )
 
 
 def check_writable(path: Path) -> None:

@@ -1,7 +1,7 @@
 """From file names to items and their answers."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,12 +12,14 @@ from anyof.answers import Answers
 from anyof.data.answer_tables import AnswerTable, Empty, combine
 from anyof.data.arff import read_arff
 from anyof.data.dataset import Dataset
+from anyof.data.features.columns import folded
 from anyof.data.files import PathLike, format_of, uncompressed_name
 from anyof.data.item_tables import item_features, item_ids, own_answers, rows_in_split
 from anyof.data.label_lists import read_taxonomy
 from anyof.data.libsvm import looks_like_libsvm, read_libsvm
 from anyof.data.openml import load_openml
 from anyof.data.tables import Table, read_table
+from anyof.data.tables.reading import table_parts
 from anyof.errors import InputError, counted, quoted
 
 _LIBSVM = (".svm", ".libsvm", ".svmlight")
@@ -77,6 +79,30 @@ def read_files(items: Path, answer_files: Sequence[Path], how: Reading) -> Datas
     if len(dataset.ids) == 0:
         raise InputError(f"{items} holds no items.")
     return replace(dataset, notes=[f"Read {counted(len(dataset.ids), 'item')} from {items.name}.", *dataset.notes])
+
+
+def item_parts(items: Path, how: Reading) -> Iterator[Dataset]:
+    """The items, without their answers, in parts that keep memory bounded. Only 8 bytes stay of each id."""
+    how = replace(how, own_answers=False)
+    if (whole := _read_whole(items, how)) is not None:
+        yield whole
+        return
+    hashes, n_items = [], 0
+    for table in table_parts(items):
+        hashes.append(pd.util.hash_array(table.names("id").to_numpy(object), categorize=False))
+        lacks_split = (
+            how.split not in (None, "all")
+            and "split" in table
+            and not table.strings("split").str.casefold().eq(folded(how.split or "")).any()
+        )
+        if len(table) and not lacks_split:
+            part = _from_table(table, {}, {}, how, is_matrix=False)
+            n_items += len(part.ids)
+            yield part
+    if not n_items:
+        raise InputError(f"{items} holds no items" + (f" in the split {quoted(how.split)}." if how.split else "."))
+    if n_repeats := int((np.diff(np.sort(np.concatenate(hashes))) == 0).sum()):
+        raise InputError(f"{items} has {counted(n_repeats, 'duplicate id')}. Each item needs its own id.")
 
 
 def read_answers(files: Sequence[Path], how: Reading) -> tuple[pd.Index, Answers, list[str]]:

@@ -37,7 +37,7 @@ class Columns:
     def __len__(self) -> int:
         return int(self.numbers.shape[0])
 
-    def __getitem__(self, rows: NDArray[Any]) -> Columns:
+    def __getitem__(self, rows: NDArray[Any] | slice) -> Columns:
         return Columns(self.numbers[rows], self.names, {name: cells.iloc[rows] for name, cells in self.others.items()})
 
     @classmethod
@@ -159,6 +159,12 @@ def _checked(numbers: Any) -> Numbers:
         numbers = sparse.csr_array(numbers).astype(np.float32)
         numbers.sum_duplicates()
         numbers.eliminate_zeros()
-    if np.isinf(numbers.data if sparse.issparse(numbers) else numbers).any():
+    values = numbers.data if sparse.issparse(numbers) else numbers
+    # By the extremes, since a mask would be as large as a mapped file is long.
+    if (
+        values.size
+        and values.dtype.kind == "f"
+        and np.isinf([np.fmin.reduce(values, None), np.fmax.reduce(values, None)]).any()
+    ):
         raise InputError("The features hold infinity; expected finite numbers, with NaN or nothing for a gap.")
     return numbers

@@ -23,7 +23,8 @@ class Raw:
 
     def transform(self, X: Numbers) -> Numbers:
         X = X.astype(np.float32, copy=False)
-        if not np.isfinite(X.data if sparse.issparse(X) else X).all():
+        values = X.data if isinstance(X, sparse.csr_array) else X
+        if values.size and not np.isfinite([values.min(), values.max()]).all():
             raise InputError("X holds NaN or inf, which features='raw' leaves alone. Use features='auto' for gaps.")
         return X
 

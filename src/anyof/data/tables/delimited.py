@@ -2,7 +2,8 @@
 
 import csv
 import re
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from anyof.data.files import read_text
+from anyof.data.files import MAX_BYTES, check_size, read_lines, read_text
 from anyof.data.tables.table import MOST_TITLE_ROWS, Keys, Table, is_header, no_header, tidy_table
 from anyof.errors import InputError, quoted
 
@@ -22,7 +23,38 @@ _LAST_ROW = "end of the file"
 def read_delimited(path: Path, keys: Keys) -> Table:
     text = read_text(path)
     header_row, separator, header, start = _find_header(path, text, keys)
-    body, width = _without_spaces_before_quotes(text[start:], separator), len(header)
+    return _parsed(path, keys, text[start:], separator, header, header_row)
+
+
+def delimited_parts(path: Path, keys: Keys, size: int) -> Iterator[Table]:
+    """The same rows, in tables of about `size` characters."""
+    lines = read_lines(path)
+    head = list(islice(lines, MOST_TITLE_ROWS))
+    row_before, separator, header, _ = _find_header(path, "".join(head), keys)
+    part: list[str] = []
+    length = n_rows = 0
+
+    def kept(lines: Iterator[str]) -> Iterator[str]:
+        nonlocal length
+        for line in lines:
+            part.append(line)
+            length += len(line)
+            check_size(path, length)
+            yield line
+
+    # This reader only finds where rows end, since a quoted cell may hold line breaks.
+    csv.field_size_limit(MAX_BYTES)
+    for _ in csv.reader(kept(chain(head[row_before:], lines)), delimiter=separator, skipinitialspace=True):
+        n_rows += 1
+        if length > size:
+            yield _parsed(path, keys, "".join(part), separator, header, row_before)
+            part.clear()
+            length, n_rows, row_before = 0, 0, row_before + n_rows
+    yield _parsed(path, keys, "".join(part), separator, header, row_before)
+
+
+def _parsed(path: Path, keys: Keys, text: str, separator: str, header: list[str], row_before: int) -> Table:
+    body, width = _without_spaces_before_quotes(text, separator), len(header)
     skipped: list[int] = []
     ragged: list[Any] = []
 
@@ -50,12 +82,12 @@ def read_delimited(path: Path, keys: Keys) -> Table:
             raise InputError(f"{path} cannot be read as a table: {error}") from None
         row = ragged[0]
         raise InputError(
-            f"{path}, row {header_row + row.number}: {row.actual_columns} cells where the header has {width}, in "
+            f"{path}, row {row_before + row.number}: {row.actual_columns} cells where the header has {width}, in "
             f"{quoted(row.text)}. Put quotes around a cell that holds {separator!r}, close every quote, and join "
             "labels with |."
         ) from None
     frame = cells.to_pandas()
-    frame.index = header_row + np.delete(np.arange(1, len(frame) + len(skipped) + 1), np.array(skipped, int) - 1)
+    frame.index = row_before + np.delete(np.arange(1, len(frame) + len(skipped) + 1), np.array(skipped, int) - 1)
     if frame.iat[-1, 0] != _LAST_ROW:
         raise InputError(f'{path}, row {frame.index[-1]}: a cell opens with " and is never closed.')
     return tidy_table(path, header, frame.iloc[:-1], keys, decimal_comma=separator == ";", guarded=True)

@@ -1,11 +1,15 @@
 """Write a table atomically, so that text stays text when a spreadsheet opens it."""
 
 import json
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import IO
 
 import pandas as pd
+import pyarrow as pa
 lazy import openpyxl
+lazy import pyarrow.parquet
 lazy from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
 from anyof.data.files import check_writable, format_of, open_bytes, written_atomically
@@ -23,28 +27,38 @@ def check_table_name(path: Path) -> None:
         raise InputError(f"Cannot tell which format to write {path} in. End its name in {', '.join(_FORMATS)}.")
 
 
-def write_table(frame: pd.DataFrame, path: Path) -> None:
+def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], path: Path) -> None:
+    """A table may come as one or more parts with the same columns, which are written as they come."""
     check_table_name(path)
+    frames = iter([table] if isinstance(table, pd.DataFrame) else table)
     with written_atomically(path) as temporary, open_bytes(temporary, "wb") as file:
         match format_of(path):
             case ".parquet":
-                file.write(frame.to_parquet(index=False))
+                parts = (pa.Table.from_pandas(frame, preserve_index=False) for frame in frames)
+                with pyarrow.parquet.ParquetWriter(file, (first := next(parts)).schema) as writer:
+                    for part in chain([first], parts):
+                        writer.write_table(part)
             case ".jsonl":
-                for row in frame.to_dict("records"):
+                for row in (row for frame in frames for row in frame.to_dict("records")):
                     file.write(json.dumps(row, ensure_ascii=False).encode() + b"\n")
             case ".xlsx":
-                _write_workbook(frame, file)
+                _write_workbook(pd.concat(frames), file)
             case suffix:
-                file.write(as_delimited(frame, "\t" if suffix == ".tsv" else ",").encode())
+                write_delimited(frames, file, "\t" if suffix == ".tsv" else ",")
 
 
-def as_delimited(frame: pd.DataFrame, separator: str = ",") -> str:
+def write_delimited(frames: Iterable[pd.DataFrame], file: IO[bytes], separator: str = ",") -> None:
+    for number, frame in enumerate(frames):
+        file.write(as_delimited(frame, separator, with_header=number == 0).encode())
+
+
+def as_delimited(frame: pd.DataFrame, separator: str = ",", *, with_header: bool = True) -> str:
     """CSV has no types, so text that looks like a formula gets a leading ', which reading takes off again."""
     texts = {name: frame[name].str.replace(_FORMULA, r"'\1", regex=True) for name in frame.select_dtypes("str")}
     header = frame.columns.str.replace(_FORMULA, r"'\1", regex=True).tolist()
     guarded = frame.copy(deep=False)
     guarded[list(texts)] = pd.DataFrame(texts)
-    return guarded.to_csv(sep=separator, header=header, index=False, lineterminator="\n")
+    return guarded.to_csv(sep=separator, header=with_header and header, index=False, lineterminator="\n")
 
 
 def _write_workbook(frame: pd.DataFrame, file: IO[bytes]) -> None:
