@@ -102,8 +102,8 @@ class Appraiser:
         noise = torch.empty_like(prior).normal_(0, _NOISE, generator=self._noise).exp_()
 
         # Labels are taken as independent, which makes items without any far more common than they are.
-        expected_empty = float((1 - prior).prod(dim=1).mean()) * (1 - float(miss.mean()))
-        doubted = max(0.0, 1 - max(_LEAST_EMPTY, (self._share_empty + float(miss.mean())) / max(expected_empty, 1e-6)))
+        share_empty = max(self._share_empty, float(miss.mean()) ** _TYPICAL_COUNT)
+        doubted = max(0.0, 1 - max(_LEAST_EMPTY, share_empty / max(float((1 - yes).prod(dim=1).mean()), 1e-6)))
         ruled_out = np.where(in_group, 0.99 - float(miss.mean()), doubted * ~self._has_tag[items])
         values = variance.mul_(self._worth).mul_(noise).mul_(scope)
         return Prospects(torch.from_numpy(items), yes * scope, values, torch.from_numpy(ruled_out).float())

@@ -1,11 +1,15 @@
 """anyof fit"""
 
+import os
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from anyof.cli.display import say, show_json, show_table, working
 from anyof.cli.inputs import Inputs, worded
 from anyof.cli.sources import show_sources
+from anyof.data.features.columns import Columns
 from anyof.data.files import format_of
 from anyof.data.tables import check_table_name, write_table
 from anyof.data.tables.reading import READERS
@@ -24,18 +28,28 @@ def run_fit(
             raise InputError(f"--suspects does not apply to --model {model}. Add --model pmlc.")
         inputs.check_output(suspects)
         check_table_name(suspects)
-    dataset, answers = inputs.read()
+    # torchrun sets these. Every rank reads the files, and keeps its own share of the rows.
+    rank, n_ranks = (
+        (int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])) if "TORCHELASTIC_RUN_ID" in os.environ else (0, 1)
+    )
+    dataset, answers = inputs.read(quietly=rank > 0)
+    X, own, ids = dataset.X, answers, dataset.ids
+    if n_ranks > 1:
+        rows = np.sort(np.random.default_rng(0).permutation(len(ids))[rank::n_ranks])
+        X, own, ids, settings = Columns.of(X)[rows], answers[rows], ids[rows], settings | {"distributed": True}
 
     with working() as caught:
         try:
-            tagger = make_estimator(model, settings).fit(dataset.X, answers)
+            tagger = make_estimator(model, settings).fit(X, own)
         except UnplacedYesError as error:
-            raise UnplacedYesError(dataset.ids[error.items]) from None
+            raise UnplacedYesError(ids[error.items]) from None
+        if rank:
+            return
         tagger.save(output)
         if suspects:
             write_table(suspects_of(tagger, dataset, answers), suspects)
     notes = [f"Features: {'; '.join(tagger.featurizer_.summary)}."] if tagger.featurizer_ else []
-    notes += worded(caught, dataset.ids)
+    notes += worded(caught, ids)
     say(notes + [f"Wrote the tags most likely missing and wrong to {suspects}."] * bool(suspects))
     if as_json:
         summary = {"output": str(output), "n_items": len(answers), "labels": answers.labels}

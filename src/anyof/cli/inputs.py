@@ -28,9 +28,9 @@ class Inputs:
     def check_output(self, path: Path) -> None:
         check_output(path, [self.items, self.labels, *self.answer_files])
 
-    def read(self) -> tuple[Dataset, Answers]:
+    def read(self, *, quietly: bool = False) -> tuple[Dataset, Answers]:
         dataset = read_files_or_project(self.items, self.answer_files, self.how.with_labels(self.labels))
-        say(dataset.notes)
+        say([] if quietly else dataset.notes)
         if dataset.answers is None:
             raise InputError(
                 f"{self.items} holds no answers. Add a labels column or an answers file; if some columns are labels, "

@@ -17,6 +17,8 @@ def make_estimator(model: str, given: dict[str, Any]) -> AnyEstimator:
     estimator = {"gsmll": GSMLL(), "pmlc": PMLC()}.get(model) or Tagger(model)
     settings = {name: value for name, value in given.items() if value is not None}
     if foreign := [name for name in settings if name not in estimator.get_params()]:
+        if foreign == ["distributed"]:
+            raise InputError(f"--model {model} trains in one process. Run it without torchrun, or leave --model out.")
         raise InputError(f"--{foreign[0].replace('_', '-')} does not apply to --model {model}. Leave one of them out.")
     return estimator.set_params(**settings)
 

@@ -34,6 +34,7 @@ from anyof.learning.sources.learner import RateLearner
 from anyof.learning.sources.profiles import Profiles
 from anyof.learning.sources.scope import Scope
 from anyof.learning.task import Supervision, Task
+from anyof.settings import check_count
 
 Auto = Literal["auto"]
 
@@ -70,6 +71,17 @@ class Estimator(BaseEstimator):
     def predict(self, X: Any) -> NDArray[np.int64]:
         """1 where the probability reaches `threshold_` and 0 elsewhere, as (items, labels)."""
         return (self.predict_proba(X) >= self.threshold_).astype(np.int64)
+
+    def predict_top(self, X: Any, k: int = 5) -> tuple[NDArray[np.int64], Floats]:
+        """Each item's k likeliest labels, as positions in `classes_`, and their probabilities. Both are (items, k)."""
+        check_count("k", k)
+        features = self._features(X)
+        shape = features.shape[0], min(k, len(self.classes_))
+        columns, probabilities = np.empty(shape, np.int64), np.empty(shape, np.float32)
+        for rows, logits in self._logits(features):
+            top = logits.topk(shape[1])
+            columns[rows], probabilities[rows] = top.indices.cpu().numpy(), top.values.sigmoid().cpu().numpy()
+        return columns, probabilities
 
     def posterior(self, X: Any, y: Any) -> Floats:
         """What is believed of each label after these answers, as (items, labels)."""
@@ -140,14 +152,10 @@ class Estimator(BaseEstimator):
         self._check_fitted()
         # The device belongs to the machine, and a generator has no place in a file.
         settings = self.get_params(deep=False) | {"device": "auto"}
+        settings.pop("distributed", None)
         if not isinstance(self.random_state, int | np.integer):
             settings["random_state"] = None
-        state = {
-            "labels": self.classes_.tolist(),
-            "featurizer": self.featurizer_,
-            "trained": self._trained,
-            "sources": self._sources,
-        }
+        state = dict(zip(("labels", "featurizer", "trained", "sources"), self._state(), strict=True))
         write_model(Path(path), {"estimator": type(self).__name__, "settings": settings, "state": state})
 
     def _prepare(
@@ -171,7 +179,7 @@ class Estimator(BaseEstimator):
         supervision = replace(supervision, unasked_odds=unasked_odds(supervision.answers))
         if not supervision.is_selective:
             checks.warn_of_silent_labels(answers)
-        contradicted = Evidence.of(supervision.answers, supervision.rates).contradicted()
+        contradicted = supervision.contradicted()
         scope = learns_rates and Scope.of(supervision.answers, supervision.rates, contradicted, X is not None)
         learner = RateLearner(supervision, scope) if scope else None
         if learner:
@@ -183,7 +191,7 @@ class Estimator(BaseEstimator):
         if columns is None:
             features = np.zeros((len(rows), 0), np.float32)
         elif featurizer:
-            features = featurizer.transform(columns[rows], str(device))
+            features = featurizer.transform(columns if len(rows) == len(answers) else columns[rows], str(device))
         else:
             featurizer, features = Featurizer.fit_transform(columns, self.features, answers.labels, str(device))
             features = features if len(rows) == len(answers) else features[rows]
@@ -200,6 +208,9 @@ class Estimator(BaseEstimator):
         self.n_features_in_ = featurizer.n_numbers + len(featurizer.encoders) if featurizer else 0
         self._sources, self.sources_ = sources, sources.frame()
         return self
+
+    def _state(self) -> tuple[list[str], Featurizer | None, Trained, Profiles]:
+        return self.classes_.tolist(), self.featurizer_, self._trained, self._sources
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "classes_"):

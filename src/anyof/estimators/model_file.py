@@ -47,6 +47,10 @@ def write_model(path: Path, content: dict[str, Any]) -> None:
     arrays: Arrays = {}
     # The tree is an array too, since a vocabulary could outgrow the header.
     arrays["tree"] = np.frombuffer(json.dumps(_packed(content, arrays)).encode(), np.uint8)
+    write_arrays(path, arrays)
+
+
+def write_arrays(path: Path, arrays: Arrays) -> None:
     # One entry only: safetensors orders several at random, and equal models should give equal files.
     stamp = json.dumps({"format_version": FORMAT_VERSION, "sha256": _checksum(arrays)})
     with written_atomically(path) as temporary:

@@ -8,15 +8,18 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 import torch
+from sklearn.base import clone
 
 from anyof.answers import as_answers
 from anyof.answers.records import Ints
 from anyof.data.features import Featurizer
+from anyof.errors import InputError
 from anyof.estimators import checks
 from anyof.estimators.base import Auto, Estimator, Prepared
+from anyof.learning import ranks
 from anyof.learning.cross_fitting import cross_fitted
 from anyof.learning.task import Supervision, Task
-from anyof.learning.trainer import Recipe, resume, train
+from anyof.learning.trainer import Recipe, is_resumable, resume, train
 from anyof.settings import checked_rng
 
 
@@ -50,6 +53,9 @@ class Tagger(Estimator):
     warm_start : bool
         For refits between plans, on the same items. `fit` then goes on from the last one, and searches again only
         once the yeses have grown by 70%. "auto" keeps to the models that can go on: the linear and kernel ones.
+    distributed : bool
+        Under torchrun, every rank calls `fit` with its own random share of the items, and gets the same tagger. The
+        first rank's share settles the features' scaling, C, the blend and the threshold; all shares fit the weights.
 
     Attributes
     ----------
@@ -72,6 +78,7 @@ class Tagger(Estimator):
         device: str | torch.device = "auto",
         random_state: int | None = None,
         warm_start: bool = False,
+        distributed: bool = False,
     ) -> None:
         self.model = model
         self.features = features
@@ -81,15 +88,18 @@ class Tagger(Estimator):
         self.device = device
         self.random_state = random_state
         self.warm_start = warm_start
+        self.distributed = distributed
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """X is an array, a sparse matrix, a frame, a list of texts, or None; y is `Answers` or a matrix."""
+        if self.distributed:
+            return self._fit_together(X, y, sample_weight)
         settings = self.get_params(deep=False) | {"labels": as_answers(y).labels if self.warm_start else None}
         if self.warm_start and X is not None and settings == getattr(self, "_fitted_with", None) and self.featurizer_:
             prepared, recipe, _ = self._planned(X, y, sample_weight, self.featurizer_)
             is_lone = prepared.learner and prepared.learner.needs_logits
-            if not is_lone and (trained := resume(self._trained, prepared.task, recipe)):
-                return self._adopt(prepared, trained)
+            if not is_lone and is_resumable(self._trained, prepared.task.supervision):
+                return self._adopt(prepared, resume(self._trained, prepared.task, recipe))
         prepared, recipe, rng = self._planned(X, y, sample_weight)
         self._adopt(prepared, train(prepared.task, recipe, prepared.learner, rng))
         self._fitted_with = settings
@@ -109,6 +119,21 @@ class Tagger(Estimator):
         report = pd.DataFrame(self._trained.report.values(), pd.Index(self._trained.report, name="model"))
         return report.reindex(columns=["weight", "C", "log_likelihood"]).astype(float)
 
+    def _fit_together(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        if X is None or self.model not in ("auto", "linear", "kernel"):
+            raise InputError(
+                "distributed=True needs features, and the model 'auto', 'linear' or 'kernel'. To train a network, "
+                "use DistributedDataParallel with anyof.nn.AnswerLoss."
+            )
+        ranks.join()
+        alone = clone(self).set_params(distributed=False, warm_start=True)
+        labels, featurizer, trained, sources = ranks.from_leader(lambda: alone.fit(X, y, sample_weight)._state())
+        prepared, recipe, _ = self._planned(X, as_answers(y, labels), sample_weight, featurizer)
+        supervision = prepared.task.supervision
+        share = replace(supervision, rates=sources.rates_for(supervision.answers), is_shared=True)
+        share = share.with_rates(replace(share.rates, correlation=0.0))
+        return self._become(labels, featurizer, resume(trained, Task(prepared.task.X, share), recipe), sources)
+
     def _planned(
         self, X: Any, y: Any, sample_weight: Any, featurizer: Featurizer | None = None
     ) -> tuple[Prepared, Recipe, np.random.Generator]:
@@ -120,4 +145,8 @@ class Tagger(Estimator):
         if recipe.C is None:
             prepared = prepared._replace(task=Task(prepared.task.X, supervision.normalised()))
         rank = recipe.rank and min(recipe.rank, supervision.n_labels)
-        return prepared, replace(recipe, model=deepcopy(recipe.model), rank=rank, warm_start=bool(self.warm_start)), rng
+        return (
+            prepared,
+            replace(recipe, model=deepcopy(recipe.model), rank=rank, is_resumed=self.warm_start or self.distributed),
+            rng,
+        )

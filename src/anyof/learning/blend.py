@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,6 +18,9 @@ from anyof.learning.pmlc.model import LatentModel
 from anyof.learning.task import chunks
 
 Model = Linear | Networks | Perceptron | LatentModel
+
+# The mix that leaves one member's logits as they are.
+ALONE = np.array([1, 0, 0, 0], np.float32)
 
 
 @dataclass(frozen=True)
@@ -67,8 +71,9 @@ class Blend:
     def logits(self, X: Features, device: torch.device) -> Iterator[tuple[slice, Tensor]]:
         """The logits of one run of rows after another, so that callers choose what to keep."""
         for rows in chunks(X.shape[0], max(self.n_labels, 256)):
-            each = torch.stack([member.logits(X[rows], device) for member in self.members])
-            logits = mixed(each, tensor(self.mix, device))
+            part = X if rows == slice(0, X.shape[0]) else X[rows]
+            each = [member.logits(part, device) for member in self.members]
+            logits = each[0] if np.array_equal(self.mix, ALONE) else mixed(torch.stack(each), tensor(self.mix, device))
             yield rows, self.correction(logits) if self.correction else logits
 
 

@@ -1,5 +1,6 @@
 """The kinds of model that can be tried. Each is run on the folds first, and finished only if it is kept."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
@@ -79,22 +80,29 @@ class LinearCandidate:
 
     def finish(self) -> Linear:
         fitter = LinearFitter(self._task, self._rank)
-        # With a given C the result should be that C's optimum, as closely as is cheap.
-        n_cells = len(self._task.supervision) * self._task.supervision.n_labels
-        tolerance = _FINAL_TOLERANCE if self._searching else float(np.clip(1e-12 * n_cells, 1e-10, 1e-6))
-        return fitter.fit(self._prior, self._warm or fitter.blank(self._prior.pooling), tolerance=tolerance)
+        return fitter.fit(
+            self._prior, self._warm or fitter.blank(self._prior.pooling), tolerance=self._final_tolerance()
+        )
 
     def resume(self, model: Linear, C: float) -> Linear:
         """The model that was finished with this C on fewer answers, brought up to date."""
         fitter = LinearFitter(self._task, self._rank)
-        return fitter.fit(replace(self._prior, C=C), fitter.recentred(model), tolerance=_SEARCH_TOLERANCE)
+        tolerance = self._final_tolerance() if self._task.supervision.is_shared else _SEARCH_TOLERANCE
+        return fitter.fit(replace(self._prior, C=C), fitter.recentred(model), tolerance=tolerance)
+
+    def _final_tolerance(self) -> float:
+        """With a given C the result should be that C's optimum, as closely as is cheap."""
+        supervision = self._task.supervision
+        n_cells = float(supervision.total(torch.tensor(len(supervision) * supervision.n_labels)))
+        return _FINAL_TOLERANCE if self._searching else float(np.clip(1e-12 * n_cells, 1e-10, 1e-6))
 
 
 def _pooling(task: Task) -> float:
     """The more labels share a typical "yes", the less it says of any one's base rate."""
     records = task.supervision.answers.records
     sizes = records.sizes[records.says == Says.YES]
-    return float(np.exp(np.log(sizes).mean())) - 1 if len(sizes) else 0.0
+    log_sizes, count = task.supervision.total(torch.tensor([np.log(sizes).sum(), len(sizes)])).tolist()
+    return math.expm1(log_sizes / max(count, 1))
 
 
 def _climb(best: _Trial, run: Callable[[float, list[Linear]], _Trial], held_out: HeldOut) -> _Trial:

@@ -94,6 +94,12 @@ class HeldOut:
         biases = [tensor(base_rates(fold.train).biases, self.supervision.device) for fold in self.folds]
         return torch.cat([row.expand(len(fold.held), -1) for row, fold in zip(biases, self.folds, strict=True)])
 
+    def release(self) -> None:
+        """Once no more models will be trained on the folds."""
+        _ = self.frequency
+        for fold in self.folds:
+            fold.train.release()
+
     def logits(self, models: Sequence[Model], X: Features) -> Tensor:
         """The out-of-fold logits of one model a fold."""
         pairs = zip(models, self.folds, strict=True)

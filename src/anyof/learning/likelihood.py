@@ -34,7 +34,7 @@ class Likelihood:
     def __init__(self, evidence: Evidence, device: torch.device) -> None:
         incidence, on_device = evidence.incidence, partial(torch.as_tensor, device=device)
         (n_items, width, _), (item, label) = evidence.rest.shape, np.divmod(incidence.cells, incidence.n_labels)
-        self._cells, self._cell_item = on_device(incidence.cells), on_device(item)
+        self.cells, self.cell_item = on_device(incidence.cells), on_device(item.astype(np.int32))
         self._cell_offset = on_device(_offsets(evidence.cell_factors))
         self._rest_offset = on_device(_offsets(evidence.rest))
         self._rest_is_silent = not self._rest_offset.any()
@@ -54,9 +54,13 @@ class Likelihood:
         ]
 
     def __call__(self, logits: Tensor) -> Inference:
-        own = logits.take(self._cells)
-        log_likelihood, gradient = self._of_rest(logits)
-        log_likelihood.index_add_(0, self._cell_item, _log_evidence(own, self._cell_offset).double())
+        of_rest, gradient = self._of_rest(logits)
+        listed = self.on_cells(logits.take(self.cells))
+        return Inference(listed.losses - of_rest, gradient.put_(self.cells, listed.gradient), listed.groups_on)
+
+    def on_cells(self, own: Tensor) -> Inference:
+        """From and to a value for each of `cells`. Without checklists, that is the whole likelihood."""
+        log_likelihood = self._ceiling.index_add(0, self.cell_item, _log_evidence(own, self._cell_offset).double())
         posterior, groups_on = (
             (own + self._cell_offset).sigmoid().to(own.dtype),
             self._ceiling.new_empty(self._n_groups),
@@ -67,8 +71,7 @@ class Likelihood:
             of_blocks, of_slots, groups_on[groups] = solve(blocks, shifted)
             log_likelihood.index_add_(0, blocks.item, of_blocks)
             posterior.put_(slots, of_slots.to(own.dtype))
-        gradient.put_(self._cells, own.sigmoid() - posterior)
-        return Inference(-(log_likelihood + self._ceiling), gradient, groups_on)
+        return Inference(-log_likelihood, own.sigmoid() - posterior, groups_on)
 
     def posterior(self, logits: Tensor) -> Tensor:
         """P(Y = 1 | logits, answers)."""
@@ -83,7 +86,7 @@ class Likelihood:
             shifted = logits + self._rest_offset
             terms -= logsigmoid(-shifted)
             gradient -= shifted.sigmoid_()
-        return terms.put_(self._cells, terms.new_zeros(len(self._cells))).sum(dim=1).double(), gradient
+        return terms.put_(self.cells, terms.new_zeros(len(self.cells))).sum(dim=1).double(), gradient
 
 
 def _offsets(factors: Doubles) -> np.ndarray:

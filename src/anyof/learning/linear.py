@@ -3,21 +3,26 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import softplus
 
 from anyof.errors import AnyofWarning, InputError
+from anyof.learning import ranks
 from anyof.learning.cells import Cells
 from anyof.learning.lbfgs import minimise
-from anyof.learning.matrices import Features, Floats, matrix, tensor
-from anyof.learning.task import Supervision, Task
+from anyof.learning.matrices import Features, Floats, Matrix, matrix, tensor
+from anyof.learning.task import Batch, Supervision, Task, chunks
+from anyof.learning.touched import Touched
 
 MAX_WEIGHTS = 2**27
 
 _MAX_STEPS = 1000
+_MOST_KEPT = 2**26
 # Too weak to move a bias that has data, but it keeps finite one whose answers are all "no".
 _BIAS_ANCHOR = 1e-3
 
@@ -74,7 +79,8 @@ def base_rates(supervision: Supervision, pooling: float = 1.0) -> Linear:
     biases = np.full(supervision.n_labels, -np.log(supervision.n_labels), np.float32)
     start = Linear(no_features[0], np.zeros((0, supervision.n_labels), np.float32), None, biases)
     prior = Prior(1.0, pooling)
-    if supervision.rates.are_zero and not supervision.is_selective and not supervision.cells.unplaced.any():
+    is_plain = not (supervision.is_selective or supervision.is_shared or supervision.touches_few)
+    if is_plain and supervision.rates.are_zero and not supervision.cells.unplaced.any():
         return replace(start, biases=_from_counts(supervision.cells, prior))
     return LinearFitter(Task(no_features, supervision)).fit(prior, start, tolerance=1e-5)
 
@@ -93,6 +99,14 @@ def _from_counts(cells: Cells, prior: Prior) -> Floats:
     return minimise(objective, start, tolerance=1e-7, max_steps=_MAX_STEPS)[0].float().numpy()
 
 
+class _Parts(NamedTuple):
+    """Views of a point, or of a gradient. Without a rank, the decoder has no rows."""
+
+    weights: Tensor
+    decoder: Tensor
+    biases: Tensor
+
+
 class LinearFitter:
     """Holds one task's matrices, for fits under one prior after another."""
 
@@ -105,11 +119,30 @@ class LinearFitter:
                 f"{self._n_features:,} features × {self._width:,} outputs is more than the {MAX_WEIGHTS:,} weights "
                 "that a linear model may have. Share a low-rank label space (rank=128), or use fewer features."
             )
-        weights = task.supervision.weights.astype(float)
-        self._centre = (weights / weights.sum() @ task.X).astype(np.float32)
-        self._parts = [
-            (matrix(task.X[batch.rows], self._device, self._centre), batch) for batch in task.supervision.batches
-        ]
+        supervision, self._X = task.supervision, task.X
+        weights, runs = (
+            supervision.weights.astype(float),
+            chunks(len(supervision), max(1, task.X.shape[1] * (not sparse.issparse(task.X)))),
+        )
+        sums = np.append(sum(weights[rows] @ task.X[rows] for rows in runs), weights.sum())
+        sums = supervision.total(torch.from_numpy(sums)).numpy()
+        self._centre = (sums[:-1] / sums[-1]).astype(np.float32)
+        self._batches: list[tuple[Batch, Touched | None]] = (
+            [(batch, None) for batch in supervision.batches]
+            if not self._takes_touched
+            else [*supervision.touched_batches]
+        )
+        # Keeping the centred rows would double the memory of a large matrix, and load all of a mapped one.
+        is_kept = sparse.issparse(task.X) or task.X.size <= _MOST_KEPT
+        self._matrices = [self._matrix(batch) for batch, _ in self._batches] if is_kept else None
+
+    @property
+    def _takes_touched(self) -> bool:
+        """The last product of the model must be a dense one."""
+        return self._supervision.touches_few and (bool(self._rank) or not sparse.issparse(self._X))
+
+    def _matrix(self, batch: Batch) -> Matrix:
+        return matrix(self._X[batch.rows], self._device, self._centre)
 
     def blank(self, pooling: float) -> Linear:
         """A model that predicts the base rates for every item."""
@@ -139,44 +172,77 @@ class LinearFitter:
         weights, decoder, biases = (part.numpy() for part in self._split(point.cpu()))
         return Linear(self._centre, weights, decoder if self._rank else None, biases)
 
-    def _split(self, point: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _split(self, point: Tensor) -> _Parts:
         sizes = [self._n_features * self._width, (self._rank or 0) * self._n_labels, self._n_labels]
         weights, decoder, biases = point.split(sizes)
-        return (weights.view(self._n_features, self._width), decoder.view(self._rank or 0, self._n_labels), biases)
+        return _Parts(
+            weights.view(self._n_features, self._width), decoder.view(self._rank or 0, self._n_labels), biases
+        )
 
     def _objective(self, point: Tensor, prior: Prior) -> tuple[float, Tensor, Callable[[], Tensor]]:
         """The penalised loss, its gradient, and a way to get the inverse of its curvature."""
-        n = self._n_labels
-        gradient = torch.empty_like(point)
+        n, gradient = self._n_labels, torch.empty_like(point)
         value, stiffness = prior.of_weights(point[:-n])
         torch.mul(point[:-n], stiffness, out=gradient[:-n])
         of_biases, gradient[-n:] = prior.of_biases(point[-n:])
-        value += of_biases + self._add_data_terms(point, gradient, curvature=False)
+        value = self._with_data_terms(point, value + of_biases, gradient, curvature=False)
 
         def inverse_curvature() -> Tensor:
             diagonal = torch.full_like(point, prior.pooling + _BIAS_ANCHOR)
             diagonal[:-n] = stiffness
-            self._add_data_terms(point, diagonal, curvature=True)
+            self._with_data_terms(point, 0, diagonal, curvature=True)
             return diagonal.reciprocal_()
 
         return value, gradient, inverse_curvature
 
-    def _add_data_terms(self, point: Tensor, total: Tensor, *, curvature: bool) -> float:
-        """Add the loss's gradient, or its curvature along each parameter, to `total`; return the loss."""
-        weights, decoder, biases = self._split(point)
-        of_weights, of_decoder, of_biases = self._split(total)
-        power, value = 2 if curvature else 1, 0.0
-        for X, batch in self._parts:
-            scores = X.times(weights)
-            loss, by_logit = batch.loss((scores @ decoder if self._rank else scores).add_(biases))
-            value += loss
-            if curvature:
-                # This is p (1 - p) for an exact answer on one label, and 0 for a cell without answers.
-                size = by_logit.abs_()
-                by_logit = size * (1 - size / (1 if batch.weights is None else batch.weights[:, None]))
-            of_biases += by_logit.sum(dim=0)
-            if self._rank:
-                of_decoder += scores.T**power @ by_logit
-                by_logit = by_logit @ decoder.T**power
-            of_weights += X.squares_transposed_times(by_logit) if curvature else X.transposed_times(by_logit)
-        return value
+    def _with_data_terms(self, point: Tensor, value: float, total: Tensor, *, curvature: bool) -> float:
+        """Add the loss to the prior's `value`, and its gradient, or its curvature along each parameter, to `total`."""
+        if self._supervision.is_shared and not ranks.is_leader():
+            value, _ = 0.0, total.zero_()  # The prior counts once.
+        model, sums = self._split(point), self._split(total)
+        for at, (batch, touched) in enumerate(self._batches):
+            X = self._matrices[at] if self._matrices else self._matrix(batch)
+            value += (
+                _add_touched(X, batch, touched, model, sums, curvature)
+                if touched
+                else _add_all(X, batch, model, sums, curvature)
+            )
+        self._supervision.total(total)
+        return float(self._supervision.total(torch.tensor(value, dtype=torch.float64)))
+
+
+def _add_all(X: Matrix, batch: Batch, model: _Parts, sums: _Parts, curvature: bool) -> float:
+    power, has_decoder = 1 + curvature, bool(len(model.decoder))
+    scores = X.times(model.weights)
+    loss, by_logit = batch.loss((scores @ model.decoder if has_decoder else scores).add_(model.biases))
+    if curvature:
+        by_logit = _curvature(by_logit, None if batch.weights is None else batch.weights[:, None])
+    sums.biases.add_(by_logit.sum(dim=0))
+    if has_decoder:
+        sums.decoder.add_(scores.T**power @ by_logit)
+        by_logit = by_logit @ model.decoder.T**power
+    sums.weights.add_(X.squares_transposed_times(by_logit) if curvature else X.transposed_times(by_logit))
+    return loss
+
+
+def _add_touched(X: Matrix, batch: Batch, touched: Touched, model: _Parts, sums: _Parts, curvature: bool) -> float:
+    power, has_decoder = 1 + curvature, bool(len(model.decoder))
+    by_item = X.times(model.weights) if has_decoder else X.dense()
+    by_label = (model.decoder if has_decoder else model.weights).T.contiguous()
+    loss, by_logit = batch.loss_on_cells(touched.of_product(by_item, by_label, model.biases))
+    if curvature:
+        by_logit = _curvature(by_logit, None if batch.weights is None else batch.weights[batch.likelihood.cell_item])
+    sums.biases.add_(touched.label_sums(by_logit))
+    (sums.decoder if has_decoder else sums.weights).add_(
+        touched.transposed_times(by_logit, by_item.square() if curvature else by_item).T
+    )
+    if has_decoder:
+        by_score = touched.times(by_logit, by_label**power)
+        sums.weights.add_(X.squares_transposed_times(by_score) if curvature else X.transposed_times(by_score))
+    return loss
+
+
+def _curvature(gradient: Tensor, weights: Tensor | None) -> Tensor:
+    """This is p (1 - p) for an exact answer on one label, and 0 for a cell without answers."""
+    size = gradient.abs_()
+    return size * (1 - (size if weights is None else size / weights))

@@ -10,7 +10,7 @@ from scipy import sparse
 from torch import Tensor
 
 from anyof.learning.bases import Basis, Frequent, Kernel, Topics, draw_landmarks, on_basis, usual_landmarks
-from anyof.learning.blend import Blend, Correction, Member, Trained
+from anyof.learning.blend import ALONE, Blend, Correction, Member, Trained
 from anyof.learning.candidates import Candidate, LinearCandidate, NetworkCandidate
 from anyof.learning.held_out import HeldOut
 from anyof.learning.linear import Linear, base_rates
@@ -37,10 +37,10 @@ _KNEE = 1.5
 _FEWEST_LABELS_FOR_PMLC = 32
 # A member with less than this share of the weight is not worth refitting, storing and running.
 _LEAST_SHARE = 0.08
+# Beyond this many items × labels, one model takes long enough.
+_MOST_CELLS_TO_BLEND = 2**27
 # A warm start searches again once the yeses have grown by this factor.
 _GROWTH_BETWEEN_SEARCHES = 1.7
-# The mix that leaves one member's logits as they are.
-_ALONE = np.array([1, 0, 0, 0], np.float32)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Recipe:
     C: float | None
     rank: int | None
     threshold: float | None
-    warm_start: bool = False
+    is_resumed: bool = False  # whether the fit will be gone on from, which only linear members allow
 
 
 class Entry(NamedTuple):
@@ -73,7 +73,7 @@ class Mixture(NamedTuple):
 def train(task: Task, recipe: Recipe, learner: RateLearner | None, rng: np.random.Generator) -> Trained:
     supervision = task.supervision
     if task.X.shape[1] == 0:
-        blend = Blend([Member(FREQUENCY, None, base_rates(supervision))], _ALONE, supervision.n_labels)
+        blend = Blend([Member(FREQUENCY, None, base_rates(supervision))], ALONE, supervision.n_labels)
         return Trained(blend, 0.5 if recipe.threshold is None else recipe.threshold, {FREQUENCY: {"weight": 1.0}})
     calibrated = recipe.C is None or bool(learner and learner.needs_logits)
 
@@ -87,12 +87,15 @@ def train(task: Task, recipe: Recipe, learner: RateLearner | None, rng: np.rando
     return trained_on(favouring_trusted(supervision)) if trained.blend.correction and recipe.C is None else trained
 
 
-def resume(trained: Trained, task: Task, recipe: Recipe) -> Trained | None:
-    """The same linear members, penalties, mix and threshold on new answers; None if it is time to search again."""
-    supervision, members = task.supervision, []
+def is_resumable(trained: Trained, supervision: Supervision) -> bool:
+    """False once it is time to search again."""
     is_linear = all(isinstance(member.model, Linear) for member in trained.blend.members)
-    if not is_linear or not 1 <= _size(supervision) / trained.searched_at < _GROWTH_BETWEEN_SEARCHES:
-        return None
+    return is_linear and 1 <= _size(supervision) / trained.searched_at < _GROWTH_BETWEEN_SEARCHES
+
+
+def resume(trained: Trained, task: Task, recipe: Recipe) -> Trained:
+    """The same linear members, penalties, mix and threshold on more answers."""
+    supervision, members = task.supervision, []
     for member in trained.blend.members:
         if member.name == FREQUENCY:
             model = base_rates(supervision)
@@ -143,9 +146,11 @@ def blended(
     calibrated: bool,
 ) -> Trained:
     """Mix the models that were tried, finish those worth keeping, and tune the threshold unless it is given."""
-    kept, mix, correction, logits = entries, _ALONE, None, entries[0].logits
+    kept, mix, correction, logits = entries, ALONE, None, entries[0].logits
     if held_out and calibrated:
         kept, mix, correction, logits, held_out = best_blend(entries, held_out, learner)
+    if held_out:
+        held_out.release()
     members = [Member(entry.name, entry.basis, entry.candidate.finish()) for entry in track(kept, "Refitting")]
     if held_out and calibrated:
         members.append(Member(FREQUENCY, None, base_rates(supervision)))
@@ -178,8 +183,10 @@ def _line_up(task: Task, recipe: Recipe) -> list[str]:
         return ["linear"]
     if recipe.model != "auto":
         return [recipe.model]
+    if n_items * task.supervision.n_labels > _MOST_CELLS_TO_BLEND:
+        return ["peaked"]
     suits_pmlc = task.supervision.n_labels >= _FEWEST_LABELS_FOR_PMLC and not task.supervision.cells.unplaced.any()
-    last = [] if recipe.warm_start else ["mlp", *["pmlc"] * suits_pmlc]
+    last = [] if recipe.is_resumed else ["mlp", *["pmlc"] * suits_pmlc]
     if sparse.issparse(task.X):
         return ["topics" if n_features > 2 * _N_TOPICS else "kernel", "peaked", *last]
     manhattan_is_cheap = n_items * usual_landmarks(n_items) * n_features <= _MOST_MANHATTAN_TERMS
