@@ -88,9 +88,7 @@ def kills(data: Path, scratch: Path, n_kills: int = 50) -> None:
         saved = [row[0] for row in store.execute("SELECT question FROM answers")]
         state = store.execute("PRAGMA integrity_check").fetchone()[0]
     lost, doubled = len(acknowledged - set(saved)), len(saved) - len(set(saved))
-    print(
-        f"{n_kills} kills, {len(acknowledged):,} answers acknowledged, {lost} lost, {doubled} doubled; integrity {state}"
-    )
+    print(f"{n_kills} kills, {len(acknowledged):,} answers acknowledged, {lost} lost, {doubled} doubled; store {state}")
 
 
 def reuters(data: Path, scratch: Path, hours: float = 2) -> None:

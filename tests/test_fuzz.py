@@ -33,20 +33,23 @@ ITEMS = {
     "a.csv": 'id,text,labels,source\n1,"a, b",x|y,ana\n2,c,(none),ben\n3,d,"[""x""]",ana\n',
     "b.csv": "id;size;kind;labels;shown\n1;1,5;u;x;x|y\n2;1.200,5;v;;(all)\n",
     "c.jsonl": '{"id": 1, "v": [1, 2], "labels": ["x"]}\n{"id": "b", "v": [3, 4.5], "labels": []}\n',
-    "d.arff": "@relation 'r: -C 1'\n@attribute x {0,1}\n@attribute 'a b' numeric\n@attribute c {u,v}\n@data\n1,2.5,u\n?,?,v\n",
+    "d.arff": "@relation 'r: -C 1'\n@attribute x {0,1}\n@attribute 'a b' numeric\n@attribute c {u,v}\n"
+    "@data\n1,2.5,u\n?,?,v\n",
     "e.arff": "@relation 'r: -C -1'\n@attribute a numeric\n@attribute x {0,1}\n@data\n{0 2,1 1}\n{}\n",
     "f.svm": "2 3 4\n0,3 1:0.5 2:1\n1 0:2\n",
 }
-DONE = '"completed_by": 1, "lead_time": 2, "result": [{"from_name": "t", "type": "choices", "value": {"choices": ["bug"]}}]'
+DONE = '"lead_time": 2, "result": [{"from_name": "t", "type": "choices", "value": {"choices": ["bug"]}}]'
 EXPORTS = {
     "studio.json": f'[{{"data": {{"text": "a", "options": [{{"value": "bug"}}]}}, "annotations": [{{{DONE}}}]}}]',
     "studio.csv": 'annotation_id,annotator,id,item_id,tags\n1,1,5,t1,"{""choices"":[""bug""]}"\n',
-    "prodigy.jsonl": '{"text": "a", "options": [{"id": "bug"}], "accept": ["bug"], "answer": "accept", "_timestamp": 1}\n',
+    "prodigy.jsonl": '{"text": "a", "options": [{"id": "bug"}], "accept": ["bug"], "answer": "accept", '
+    '"_timestamp": 1}\n',
     "argilla.json": '[{"id": "t1", "status": "completed", "fields": {}, "responses": {"t": [{"value": ["bug"]}]}}]',
     "doccano.jsonl": '{"text": "a", "label": ["bug"]}\n',
     "lines.txt": "__label__bug a b\n",
     "sheet.csv": "id,question,labels,answer,kind,chosen_by\nt1,q,bug|login,login,find,planner\nt2,q,bug,yes,any,\n",
-    "export.csv": "id,labels,answer,shown,kind,listed,seconds\nt1,bug,,login|bug,find,login|bug|café,1\nt2,bug,no,,any,,\n",
+    "export.csv": "id,labels,answer,shown,kind,listed,seconds\nt1,bug,,login|bug,find,login|bug|café,1\n"
+    "t2,bug,no,,any,,\n",
 }
 
 

@@ -105,6 +105,7 @@ def test_a_full_disk_refuses_the_answer_and_loses_nothing(post, project):
     def answer():
         return post("answer", question=question["id"], reply=true_reply(question))
 
+    Desk(project).restock([Question(item, "tick", LABELS) for item in range(300)], 0)
     question, n_saved = post("next").json()["questions"][0], 0
     project.store.rows(f"PRAGMA max_page_count = {project.store.value('PRAGMA page_count')}")
     while (response := answer()).status_code == 200:

@@ -65,11 +65,8 @@ def run_ask(
     n_items, seconds = len({question.item for question in questions}), sum(question.seconds for question in questions)
     if as_json:
         show_json({"output": str(output), "n_questions": len(questions), "n_items": n_items, "seconds": seconds})
-    say(
-        [
-            f"Wrote {counted(len(questions), 'question')} on {counted(n_items, 'item')} to {output}: about {seconds / 60:.0f} minutes."
-        ]
-    )
+    amount = f"{counted(len(questions), 'question')} on {counted(n_items, 'item')}"
+    say([f"Wrote {amount} to {output}: about {seconds / 60:.0f} minutes."])
     say([*advice, "`anyof import` reads the replies."])
 
 

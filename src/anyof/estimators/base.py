@@ -140,12 +140,9 @@ class Estimator(BaseEstimator):
         return np.array(self.featurizer_.columns, object)
 
     def behind(self, featurizer: Featurizer, features: str) -> Self:
-        """For the layers above: a copy that takes what `featurizer` takes, this one having been fitted on its output."""
-        return (
-            copy(self)
-            .set_params(features=features)
-            ._become(self.classes_.tolist(), featurizer, self._trained, self._sources)
-        )
+        """For the layers above: a copy with `featurizer` in front, this one having been fitted on its output."""
+        labels, _, trained, sources = self._state()
+        return copy(self).set_params(features=features)._become(labels, featurizer, trained, sources)
 
     def save(self, path: PathLike) -> None:
         """Write one file that holds the feature pipeline too. `anyof.load` opens it."""

@@ -11,6 +11,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import softplus
 
+from anyof.answers.records import Mask
 from anyof.errors import AnyofWarning, InputError
 from anyof.learning import ranks
 from anyof.learning.cells import Cells
@@ -22,7 +23,7 @@ from anyof.learning.touched import Touched
 MAX_WEIGHTS = 2**27
 
 _MAX_STEPS = 1000
-_MOST_KEPT = 2**26
+_MOST_KEPT, _MOSTLY_USED = 2**26, 0.9
 # Too weak to move a bias that has data, but it keeps finite one whose answers are all "no".
 _BIAS_ANCHOR = 1e-3
 
@@ -119,6 +120,17 @@ class LinearFitter:
                 f"{self._n_features:,} features × {self._width:,} outputs is more than the {MAX_WEIGHTS:,} weights "
                 "that a linear model may have. Share a low-rank label space (rank=128), or use fewer features."
             )
+        # A few answered texts hold a small part of the vocabulary, and the other weights would stay 0.
+        is_used = (
+            np.bincount(task.X.indices, minlength=self._n_features) > 0
+            if sparse.issparse(task.X)
+            else np.ones(self._n_features, bool)
+        )
+        self._used: Mask | slice = (
+            is_used if is_used.sum() < _MOSTLY_USED * len(is_used) and not task.supervision.is_shared else slice(None)
+        )
+        if isinstance(self._used, np.ndarray):
+            task = Task(task.X[:, np.flatnonzero(is_used)], task.supervision)
         supervision, self._X = task.supervision, task.X
         weights, runs = (
             supervision.weights.astype(float),
@@ -126,7 +138,8 @@ class LinearFitter:
         )
         sums = np.append(sum(weights[rows] @ task.X[rows] for rows in runs), weights.sum())
         sums = supervision.total(torch.from_numpy(sums)).numpy()
-        self._centre = (sums[:-1] / sums[-1]).astype(np.float32)
+        self._centre = np.zeros(self._n_features, np.float32)
+        self._centre[self._used] = sums[:-1] / sums[-1]
         self._batches: list[tuple[Batch, Touched | None]] = (
             [(batch, None) for batch in supervision.batches]
             if not self._takes_touched
@@ -142,7 +155,7 @@ class LinearFitter:
         return self._supervision.touches_few and (bool(self._rank) or not sparse.issparse(self._X))
 
     def _matrix(self, batch: Batch) -> Matrix:
-        return matrix(self._X[batch.rows], self._device, self._centre)
+        return matrix(self._X[batch.rows], self._device, self._centre[self._used])
 
     def blank(self, pooling: float) -> Linear:
         """A model that predicts the base rates for every item."""
@@ -159,7 +172,7 @@ class LinearFitter:
         return replace(model, centre=self._centre, biases=biases)
 
     def fit(self, prior: Prior, start: Linear, *, tolerance: float) -> Linear:
-        parts = [part.ravel() for part in (start.weights, start.decoder, start.biases) if part is not None]
+        parts = [part.ravel() for part in (start.weights[self._used], start.decoder, start.biases) if part is not None]
         point, converged = minimise(
             lambda point: self._objective(point, prior),
             tensor(np.concatenate(parts), self._device),
@@ -169,14 +182,15 @@ class LinearFitter:
         if not converged:
             message = f"The fit had not converged after {_MAX_STEPS} steps. Scale the features, or lower C."
             warnings.warn(message, AnyofWarning, stacklevel=2)
-        weights, decoder, biases = (part.numpy() for part in self._split(point.cpu()))
+        weights = np.zeros((self._n_features, self._width), np.float32)
+        weights[self._used], decoder, biases = (part.numpy() for part in self._split(point.cpu()))
         return Linear(self._centre, weights, decoder if self._rank else None, biases)
 
     def _split(self, point: Tensor) -> _Parts:
-        sizes = [self._n_features * self._width, (self._rank or 0) * self._n_labels, self._n_labels]
+        sizes = [self._X.shape[1] * self._width, (self._rank or 0) * self._n_labels, self._n_labels]
         weights, decoder, biases = point.split(sizes)
         return _Parts(
-            weights.view(self._n_features, self._width), decoder.view(self._rank or 0, self._n_labels), biases
+            weights.view(self._X.shape[1], self._width), decoder.view(self._rank or 0, self._n_labels), biases
         )
 
     def _objective(self, point: Tensor, prior: Prior) -> tuple[float, Tensor, Callable[[], Tensor]]:

@@ -207,7 +207,8 @@ class Desk:
             return []
         self._next_list_at[source] = due
         untouched = (
-            "SELECT position FROM items WHERE position >= ? AND position NOT IN (SELECT item FROM questions WHERE is_open) "
+            "SELECT position FROM items WHERE position >= ? "
+            "AND position NOT IN (SELECT item FROM questions WHERE is_open) "
             "AND NOT EXISTS (SELECT 1 FROM standing WHERE item = position) "
             "AND NOT EXISTS (SELECT 1 FROM skips WHERE item = position) ORDER BY position LIMIT 1"
         )

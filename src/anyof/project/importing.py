@@ -51,8 +51,9 @@ def _add_labels(project: Project, found: Found, path: Path, *, allowed: bool) ->
     for names in dict.fromkeys(names for said in found.said for names in (said.shown or (), said.ticks)):
         new |= {name.casefold(): name for name in names if name.casefold() not in known}
     if new and not allowed:
+        hint = suggestion(next(iter(new.values())), taxonomy.labels)
         raise InputError(
-            f"{path} names {listed(new.values())}, which the project lacks.{suggestion(next(iter(new.values())), taxonomy.labels)} "
+            f"{path} names {listed(new.values())}, which the project lacks.{hint} "
             "Correct the file, or pass --new-labels to add them."
         )
     return project.add_labels(Taxonomy(new.values())) if new else []

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import clone
 
 from anyof.answers import Answers, Question
 from anyof.answers.records import ChosenBy
@@ -104,7 +103,12 @@ class Learner:
         """For the dashboard, as plain values: the sources, the learning curve and the review queue."""
         if not hasattr(self._tagger, "classes_"):
             return {}
-        frames, settings = {"sources": self._tagger.sources_}, clone(self._tagger)
+        # With C as it was last searched, these take a few fits and do not hold up the next plan for long.
+        C = self._tagger.models_["C"].dropna().iloc[0]
+        frames, settings = (
+            {"sources": self._tagger.sources_},
+            Tagger("linear", features="raw", C=C, threshold=0.5, random_state=0),
+        )
         with warnings.catch_warnings(action="ignore", category=AnyofWarning):
             if has_curve(self.answers):
                 frames["curve"] = learning_curve(self._X, self.answers, tagger=settings)

@@ -13,7 +13,7 @@ from anyof.project.project import Project
 
 _POLL_SECONDS, _RETRY_SECONDS = 0.2, 10
 # A plan has this much work for each annotator, or this share of all the work so far if that is more.
-_SECONDS_EACH, _SHARE_OF_SPENT = 120, 0.25
+_SECONDS_EACH, _SHARE_OF_SPENT = 240, 0.25
 # The growth in answers after which to plan again, and after which to update the dashboard's findings.
 _FEWEST_NEW, _REPLAN_GROWTH, _FINDINGS_GROWTH = 10, 1.1, 1.25
 # Someone who is left without questions gets a new plan after this long, though few have answered.
@@ -52,7 +52,7 @@ class Refitter:
             self._learner, self._planned_for = Learner(self._project), None
         learner = self._learner
         counts = self._store.rows(
-            "SELECT (SELECT coalesce(max(id), 0) FROM answers), (SELECT count(*) FROM undone), (SELECT count(*) FROM skips)"
+            "SELECT coalesce(max(id), 0), (SELECT count(*) FROM undone), (SELECT count(*) FROM skips) FROM answers"
         )[0]
         if self._is_due(counts):
             self._replan(learner)
