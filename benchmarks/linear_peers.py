@@ -27,7 +27,9 @@ def napkin(kind, folder, X, Y, X_test, C):
 
 
 def omikuji_trees(folder, X, Y, X_test, C):
-    """It trains only from a file. Writing that is not timed."""
+    """It trains only from a file. Writing that is not timed, and leaves out the empty rows that it refuses."""
+    kept = (X.getnnz(axis=1) > 0) & (Y.getnnz(axis=1) > 0)
+    X, Y = X[kept], Y[kept]
     with (folder / "train.txt").open("wb") as file:
         file.write(f"{X.shape[0]} {X.shape[1]} {Y.shape[1]}\n".encode())
         dump_svmlight_file(X, Y, file, multilabel=True)

@@ -1,5 +1,7 @@
 """What anyof is compared with. No peer uses any of anyof's code."""
 
+import warnings
+
 import numpy as np
 import torch
 from joblib import Parallel, delayed
@@ -21,6 +23,7 @@ def scaled(X_train, X_test):
 
 
 def one_model_a_label(X, Y, X_new, C):
+    warnings.filterwarnings("ignore", "The solver 'liblinear' was deprecated")
     scores = np.empty((X_new.shape[0], Y.shape[1]))
     for label, column in enumerate(Y.T):
         known = ~np.isnan(column)

@@ -26,6 +26,8 @@ _FIRST_C, _C_FACTOR, _MOST_MOVES = 3.0, 3.0, 8
 _LEAST_GAIN = 1e-3
 _LEAST_POOLING = 0.25
 _SEARCH_TOLERANCE, _FINAL_TOLERANCE = 1e-3, 1e-4
+# With a given C: the tolerance from this many cells on. Smaller sets converge much further.
+_GIVEN_TOLERANCE, _LARGE = 5e-4, 500_000
 
 
 class Candidate(Protocol):
@@ -94,7 +96,7 @@ class LinearCandidate:
         """With a given C the result should be that C's optimum, as closely as is cheap."""
         supervision = self._task.supervision
         n_cells = float(supervision.total(torch.tensor(len(supervision) * supervision.n_labels)))
-        return _FINAL_TOLERANCE if self._searching else float(np.clip(1e-12 * n_cells, 1e-10, 1e-6))
+        return _FINAL_TOLERANCE if self._searching else max(1e-10, _GIVEN_TOLERANCE * min(1, n_cells / _LARGE) ** 3)
 
 
 def _pooling(task: Task) -> float:

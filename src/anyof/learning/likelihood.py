@@ -81,12 +81,17 @@ class Likelihood:
         """The dense pass, over the cells that only a checklist's "rest: no" speaks of."""
         if self._rest_is_silent:
             return torch.zeros_like(self._ceiling), logits.new_zeros(logits.shape)
-        terms, gradient = logsigmoid(-logits), logits.sigmoid()
+        terms, gradient = _log_off(logits), logits.sigmoid()
         if not self._rest_is_no:
             shifted = logits + self._rest_offset
-            terms -= logsigmoid(-shifted)
+            terms -= _log_off(shifted)
             gradient -= shifted.sigmoid_()
         return terms.put_(self.cells, terms.new_zeros(len(self.cells))).sum(dim=1).double(), gradient
+
+
+def _log_off(logits: Tensor) -> Tensor:
+    """logsigmoid(-logits), to within 1e-7. PyTorch's own takes four times as long, but cannot underflow."""
+    return logsigmoid(-logits) if logits.numel() < 4096 or logits.max() > 80 else logits.neg().sigmoid_().log_()
 
 
 def _offsets(factors: Doubles) -> np.ndarray:
