@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from scipy import sparse
 from torch import Tensor
-from torch.nn.functional import logsigmoid
+from torch.nn.functional import logsigmoid, softplus
 
 from anyof.answers.records import Ints
 from anyof.learning.rates import Doubles
@@ -71,8 +71,8 @@ class Blocks:
             return torch.as_tensor(array, device=device)
 
         self.item = on_device(item[first]).long()
-        self.slot_cell, self.slot_block = on_device(slots.col).long(), on_device(slots.row).long()
-        self._slot_atom = on_device(slot_atom)
+        self.slot_cell, self.slot_block = on_device(slots.col).long(), on_device(slots.row.astype(np.int32))
+        self._slot_atom = on_device(slot_atom.astype(np.int32))
         self._n_atoms, self._n_groups = len(atom_keys), len(block)
         self._stacks = []
         for chosen in _stackable(sizes, n_atoms):
@@ -85,9 +85,13 @@ class Blocks:
     def posterior(self, logits: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Each block's log-likelihood, and each slot's and group's probability of being on given its answers."""
         logits = logits.clamp(min=_LOWEST_LOGIT)
-        solution = self._solve(logsigmoid(-logits))
+        solution = self._solve(-softplus(logits))
         gain = solution.on / solution.log_on.exp()
-        return solution.log_likelihood, (gain[self._slot_atom] * logits.sigmoid()).clamp_(max=1), solution.groups_on
+        return (
+            solution.log_likelihood,
+            (gain.index_select(0, self._slot_atom) * logits.sigmoid()).clamp_(max=1),
+            solution.groups_on,
+        )
 
     def messages(self, logits: Tensor) -> tuple[Solution, Tensor]:
         """The blocks' solution, and what a block's answers add to the logit of each of its slots."""
@@ -101,7 +105,7 @@ class Blocks:
         return solution, -torch.logaddexp(others_on, others_off + off_to_on[self._slot_atom])
 
     def _solve(self, slot_off: Tensor) -> Solution:
-        log_off = slot_off.new_zeros(self._n_atoms + 1).index_add_(0, self._slot_atom, slot_off)
+        log_off = slot_off.new_zeros(self._n_atoms + 1).index_add_(0, self._slot_atom.long(), slot_off)
         solution = Solution(
             slot_off.new_empty(len(self.item)),
             slot_off.new_empty(self._n_groups),

@@ -154,4 +154,4 @@ class HeldOut:
 
 
 def _most_items(supervision: Supervision) -> int:
-    return min(_MOST_ITEMS, max(FEWEST_ITEMS, MOST_CELLS // supervision.n_labels))
+    return min(_MOST_ITEMS, max(FEWEST_ITEMS, MOST_CELLS // 2 // supervision.n_labels))

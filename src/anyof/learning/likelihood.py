@@ -60,7 +60,9 @@ class Likelihood:
 
     def on_cells(self, own: Tensor) -> Inference:
         """From and to a value for each of `cells`. Without checklists, that is the whole likelihood."""
-        log_likelihood = self._ceiling.index_add(0, self.cell_item, _log_evidence(own, self._cell_offset).double())
+        log_likelihood = self._ceiling.index_add(
+            0, self.cell_item.long(), _log_evidence(own, self._cell_offset).double()
+        )
         posterior, groups_on = (
             (own + self._cell_offset).sigmoid().to(own.dtype),
             self._ceiling.new_empty(self._n_groups),
@@ -100,5 +102,5 @@ def _offsets(factors: Doubles) -> np.ndarray:
 
 def _log_evidence(logits: Tensor, offsets: Tensor) -> Tensor:
     """log P(a cell's answers), less its value when the cell is surely what they favour."""
-    agreeing = logits * offsets.sign()
-    return logsigmoid(agreeing) - logsigmoid(agreeing + offsets.abs())
+    opposed = -logits * offsets.sign()
+    return _log_off(opposed) - _log_off(opposed - offsets.abs())

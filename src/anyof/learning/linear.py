@@ -83,7 +83,9 @@ def base_rates(supervision: Supervision, pooling: float = 1.0) -> Linear:
     is_plain = not (supervision.is_selective or supervision.is_shared or supervision.touches_few)
     if is_plain and supervision.rates.are_zero and not supervision.cells.unplaced.any():
         return replace(start, biases=_from_counts(supervision.cells, prior))
-    return LinearFitter(Task(no_features, supervision)).fit(prior, start, tolerance=1e-5)
+    return LinearFitter(Task(no_features, supervision)).fit(
+        prior, start, tolerance=1e-3 if supervision.touches_few else 1e-5
+    )
 
 
 def _from_counts(cells: Cells, prior: Prior) -> Floats:
