@@ -23,7 +23,6 @@ LONGEST = 30
 
 _FILE_SECONDS = 7 * 86_400
 _LOOKED_AT, _LISTS_AT_ONCE = 200, 4
-_QUESTION = "SELECT questions.id, item, kind, labels, node, chosen_by FROM questions JOIN lists ON list = lists.id"
 
 
 class Asked(NamedTuple):
@@ -41,7 +40,7 @@ class Desk:
         store = self._store
         with store.transaction():
             source, expires = entries.source_named(store, source), time.time() + LEASE_SECONDS
-            held = self._asked("is_open AND holder = ? ORDER BY expires, questions.id", source)
+            held = self._asked("is_open AND holder = ? ORDER BY expires, id", source)
             while len(held) < count and (visit := self._free_visit(source) or self._whole_list(source)):
                 store.each(
                     "UPDATE questions SET holder = ?, expires = ? WHERE id = ?",
@@ -158,20 +157,20 @@ class Desk:
             return self.add([question for question in questions if question.item not in stale])
 
     def add(self, questions: Sequence[Question], holder: str | None = None, expires: float = 0) -> int:
-        rows = [
-            (q.item, q.kind, self._store.list_id(q.labels), q.node, q.chosen_by, holder, expires) for q in questions
-        ]
+        rows = [(q.item, q.kind, json.dumps(q.labels), q.node, q.chosen_by, holder, expires) for q in questions]
         return self._store.each("INSERT INTO questions VALUES (NULL, ?, ?, ?, ?, ?, 1, ?, ?)", rows)
 
     def _asked(self, condition: str, *values: object) -> list[Asked]:
-        rows = self._store.rows(f"{_QUESTION} WHERE {condition}", *values)
+        rows = self._store.rows(
+            f"SELECT id, item, kind, labels, node, chosen_by FROM questions WHERE {condition}", *values
+        )
         return [
             Asked(id_, Question(item, kind, json.loads(labels), node, chosen_by=ChosenBy(by)))
             for id_, item, kind, labels, node, by in rows
         ]
 
     def _question(self, question_id: int) -> Question:
-        if not (found := self._asked("questions.id = ? AND holder IS NOT NULL", question_id)):
+        if not (found := self._asked("id = ? AND holder IS NOT NULL", question_id)):
             raise InputError(f"There is no question {question_id}. Answer one that was handed out.")
         return found[0].question
 
@@ -182,7 +181,7 @@ class Desk:
             f"SELECT item FROM questions WHERE {free} AND {unskipped} ORDER BY id LIMIT {_LOOKED_AT}", at, source
         )
         for item in dict.fromkeys(items):
-            visit = self._asked(f"{free} AND item = ?3 ORDER BY questions.id", at, source, item)
+            visit = self._asked(f"{free} AND item = ?3 ORDER BY id", at, source, item)
             # A second opinion has to come from someone else.
             own = entries.standing(self._store, "item = ? AND source = ?", item, source)
             said = {label for entry in own for label in entry.question.settled_by(entry.reply)}
@@ -199,8 +198,8 @@ class Desk:
         if not n_items or (store.get("is planned") and not problem):
             return []
         labels = self._project.taxonomy.labels
-        # No faster than a quick person, or a script would spend its whole budget before the first plan is ready.
-        gap, at = self._project.cost.of_list(len(labels)) / 4, time.monotonic()
+        # At a pace that no person reaches. A script would otherwise spend its whole budget before any plan.
+        gap, at = self._project.cost.of_list(len(labels)) / 10, time.monotonic()
         if (
             due := max(self._next_list_at.get(source, -math.inf), at - _LISTS_AT_ONCE * gap) + gap
         ) > at and not problem:
@@ -216,4 +215,4 @@ class Desk:
             return []
         parts = batched(labels, LONGEST, strict=False)
         self.add([Question(found[0], "tick", part, chosen_by=ChosenBy.PLANNER) for part in parts])
-        return self._asked("is_open AND item = ? ORDER BY questions.id", found[0])
+        return self._asked("is_open AND item = ? ORDER BY id", found[0])

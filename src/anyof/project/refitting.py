@@ -78,9 +78,8 @@ class Refitter:
         # Room for a few whole lists each, however many labels there are.
         each = max(_SECONDS_EACH, 2 * cost.of_list(learner.answers.shape[1]))
         questions = learner.plan(max(n_annotators * each, _SHARE_OF_SPENT * learner.seconds_spent), longest=LONGEST)
+        questions = learner.with_repeats(questions) if n_annotators > 1 and questions else questions
         with self._store.transaction():
             self._store.put("is exhausted", not questions)
             self._store.put("problem", None)
-            self._n_stocked = self._desk.restock(
-                learner.with_repeats(questions) if n_annotators > 1 else questions, learner.last_answer
-            )
+            self._n_stocked = self._desk.restock(questions, learner.last_answer)

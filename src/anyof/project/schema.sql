@@ -16,7 +16,7 @@ CREATE TABLE questions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     item INTEGER NOT NULL REFERENCES items,
     kind TEXT NOT NULL,
-    list INTEGER NOT NULL REFERENCES lists,
+    labels TEXT NOT NULL,  -- JSON
     node TEXT,
     chosen_by INTEGER NOT NULL,
     is_open INTEGER NOT NULL DEFAULT 1,
@@ -44,6 +44,7 @@ CREATE TABLE answers (
     seconds REAL
 ) STRICT;
 CREATE INDEX answers_by_item ON answers (item);
+CREATE INDEX answers_by_question ON answers (question);
 CREATE TRIGGER answers_are_kept BEFORE DELETE ON answers BEGIN SELECT RAISE(ABORT, 'answers are append-only'); END;
 CREATE TRIGGER answers_are_final BEFORE UPDATE ON answers BEGIN SELECT RAISE(ABORT, 'answers are append-only'); END;
 
