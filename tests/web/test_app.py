@@ -146,6 +146,7 @@ def test_two_annotators_answer_until_the_tagger_is_good(post, project):
 
     board = client_for(project).get("/api/dashboard").json()
     assert {source["source"] for source in board["sources"]} == {"ana", "ben"}
+    assert project.store.rows("SELECT item FROM standing GROUP BY item, list HAVING count(DISTINCT source) = 2")
     first = board["review"][0]
     assert post("correct", item=first["item"]["id"], labels=first["labels"], reply=True).is_success
     assert first not in client_for(project).get("/api/dashboard").json()["review"]

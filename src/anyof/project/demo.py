@@ -23,5 +23,5 @@ def create_demo(folder: Path, seed: int) -> None:
         for name, picture in zip(names, pictures.pixels, strict=True):
             imsave(Path(scratch, name), picture.repeat(_ZOOM, axis=0).repeat(_ZOOM, axis=1), cmap="gray_r")
         pixels.assign(image=names).to_csv(items := Path(scratch, "pictures.csv"), index_label="id")
-        words = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
+        words = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "zero"]
         Project.create(folder, Taxonomy(words), items, ImportOptions(columns=tuple(pixels.columns)))[0].store.close()

@@ -127,9 +127,13 @@ class Desk:
         self.add(questions, "", time.time() + _FILE_SECONDS)
 
     def n_annotators(self) -> int:
-        """Those who hold questions."""
-        held = "SELECT count(DISTINCT holder) FROM questions WHERE is_open AND holder != '' AND expires > ?"
-        return int(self._store.value(held, time.time()))
+        """Those who hold questions, or have just answered their last."""
+        active = (
+            "SELECT holder FROM questions WHERE is_open AND holder != '' AND expires > ? UNION "
+            "SELECT source FROM answers WHERE id > (SELECT max(id) - 500 FROM answers) "
+            "AND question NOT NULL AND time > ?"
+        )
+        return len(self._store.rows(active, time.time(), entries.now(-LEASE_SECONDS)))
 
     def n_free(self) -> int:
         return int(self._store.value("SELECT count(*) FROM questions WHERE is_open AND holder IS NULL"))

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -27,8 +27,8 @@ class Entry(NamedTuple):
     is_assumed: bool = False
 
 
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")
+def now(offset: float = 0) -> str:
+    return (datetime.now(UTC) + timedelta(seconds=offset)).isoformat(timespec="microseconds")
 
 
 def source_named(store: Store, name: str) -> str:

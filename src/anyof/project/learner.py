@@ -2,13 +2,15 @@
 
 import json
 import warnings
+from itertools import compress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from anyof.answers import Answers, Question
-from anyof.answers.records import ChosenBy
+from anyof.answers.records import ChosenBy, Says
 from anyof.asking import plan
 from anyof.asking.cost import Cost, efforts
 from anyof.asking.names import mentions
@@ -25,7 +27,7 @@ from anyof.reports.queue import review
 
 # The share of the questions that repeat an answer for a second opinion, without which no error rate could be learned.
 _REPEATS = 0.05
-_TIMED_ANSWERS, _REVIEW_ROWS = 5000, 10
+_TIMED_ANSWERS, _REVIEW_ROWS, _FEWEST_YESES = 5000, 10, 10
 
 
 class Learner:
@@ -113,9 +115,20 @@ class Learner:
             if has_curve(self.answers):
                 frames["curve"] = learning_curve(self._X, self.answers, tagger=settings)
             if self.answers.answered.sum() >= 3 * FEWEST_ITEMS:
-                frames["review"] = review(self._X, self.answers, top=_REVIEW_ROWS, tagger=settings)
+                frames["review"] = self._worth_checking(
+                    review(self._X, self.answers, top=20 * _REVIEW_ROWS, tagger=settings)
+                )
         found = {name: json.loads(frame.reset_index().to_json(orient="records")) for name, frame in frames.items()}
         return found | {"held_out": int(self.answers.held_out_items.sum())}
+
+    def _worth_checking(self, queue: pd.DataFrame) -> pd.DataFrame:
+        """The planner seeks out rare labels, whose first few yeses all look wrong to a model that lacks them."""
+        records = self.answers.records
+        n_yeses = np.bincount(
+            records[(records.says == Says.YES) & (records.sizes == 1)].first_label, minlength=records.n_labels
+        )
+        learned = set(compress(self.answers.labels, n_yeses >= _FEWEST_YESES))
+        return queue[queue["labels"].map(learned.issuperset).astype(bool)].groupby("problem").head(_REVIEW_ROWS)
 
     @property
     def _can_fit(self) -> bool:
