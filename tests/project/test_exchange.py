@@ -142,7 +142,7 @@ def test_questions_go_out_and_their_replies_come_back(project, tmp_path, suffix)
         path.write_text(lines(*(card | {"accept": picks, "answer": "accept"} for card, picks in cards)))
     else:
         sheet = (pd.read_csv if suffix == "csv" else pd.read_excel)(path)
-        path = tmp_path / "ana.tsv"
+        path, sheet = tmp_path / "ana.tsv", sheet.rename(columns={"chosen_by": "Chosen By"})
         sheet.assign(answer=["Y", "Café", "billing, =refund", "None", ""]).to_csv(path, sep="\t", index=False)
     project.import_file(path)
     expected = list(zip(QUESTIONS, [True, "café", ["=refund", "billing"], None], strict=False))

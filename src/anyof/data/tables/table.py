@@ -69,7 +69,8 @@ def as_text(value: Any) -> str:
 def clean_name(name: object) -> str:
     text = "" if name is None else unicodedata.normalize("NFC", as_text(name)).strip()
     text = text[1:] if text.startswith("'") and text.lstrip("'")[:1] in tuple("=+-@") else text
-    return folded(text) if folded(text) in (*RESERVED, "text", "image") else text
+    key = folded(text).replace(" ", "_").replace("-", "_")
+    return key if key in (*RESERVED, "text", "image") else text
 
 
 def is_header(cells: Iterable[object], keys: Keys) -> bool:
