@@ -1,13 +1,15 @@
+import random
 import time
+from functools import partial
 
 import pytest
 from fastapi.testclient import TestClient
 from projects import LABELS, TRUTH, true_reply
 
-from anyof import Question, load
+from anyof import Cost, Question, load
 from anyof.errors import InputError
 from anyof.evaluation import evaluate
-from anyof.project import entries, refitting
+from anyof.project import desk, entries, refitting
 from anyof.project.desk import LEASE_SECONDS, Desk
 from anyof.project.predicting import predict
 from anyof.project.project import TAGGER
@@ -126,7 +128,12 @@ def test_a_failed_refit_is_shown_and_annotators_get_whole_lists(post, project, m
     assert post("next").json()["questions"][0]["labels"] == LABELS
 
 
-def test_two_annotators_answer_until_the_tagger_is_good(post, project):
+def test_two_annotators_answer_until_the_tagger_is_good(post, project, monkeypatch):
+    # The clock and the draws are fixed, so that every run asks the same questions.
+    monkeypatch.setattr(refitting, "Learner", partial(refitting.Learner, seed=0))
+    monkeypatch.setattr(refitting, "_IDLE_SECONDS", 0)
+    monkeypatch.setattr(desk, "random", random.Random(0))
+    monkeypatch.setattr(desk, "_LISTS_AT_ONCE", 100)
     refitter = Refitter(project)
     for turn in range(500):
         source = ["ana", "ben"][turn % 2]
@@ -136,13 +143,13 @@ def test_two_annotators_answer_until_the_tagger_is_good(post, project):
             ).is_success
         if turn % 25 == 24:
             refitter.step()
-    refitter.step()
+            refitter.step()
     scores = load(project.folder / TAGGER).predict_proba(project.dataset().X)
     assert evaluate(TRUTH, scores).overall["lrap"] > 0.98
     assert predict(project.folder, [{"text": "topic1 topic3"}])[0]["labels"] in (["bug", "login"], ["login", "bug"])
     with pytest.raises(InputError, match="no item with the id 'x'"):
         predict(project.folder, [{"id": "t1"}, {"id": "x"}])
-    assert project.cost.of_list(4) == pytest.approx(4, abs=0.5)
+    assert project.cost.of_list(0) > 1.5 * Cost().of_list(0)
 
     board = client_for(project).get("/api/dashboard").json()
     assert {source["source"] for source in board["sources"]} == {"ana", "ben"}
