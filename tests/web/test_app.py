@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 from projects import LABELS, TRUTH, true_reply
 
-from anyof import Cost, Question, load
+from anyof import Question, load
 from anyof.errors import InputError
 from anyof.evaluation import evaluate
 from anyof.project import desk, entries, refitting
@@ -149,7 +149,7 @@ def test_two_annotators_answer_until_the_tagger_is_good(post, project, monkeypat
     assert predict(project.folder, [{"text": "topic1 topic3"}])[0]["labels"] in (["bug", "login"], ["login", "bug"])
     with pytest.raises(InputError, match="no item with the id 'x'"):
         predict(project.folder, [{"id": "t1"}, {"id": "x"}])
-    assert project.cost.of_list(0) > 1.5 * Cost().of_list(0)
+    assert project.cost.of_list(6) == pytest.approx(4, abs=0.3)
 
     board = client_for(project).get("/api/dashboard").json()
     assert {source["source"] for source in board["sources"]} == {"ana", "ben"}

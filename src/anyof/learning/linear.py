@@ -11,7 +11,7 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from anyof.answers.records import Mask
+from anyof.answers.records import Ints
 from anyof.errors import AnyofWarning, InputError
 from anyof.learning import ranks
 from anyof.learning.cells import Cells
@@ -122,17 +122,9 @@ class LinearFitter:
                 f"{self._n_features:,} features × {self._width:,} outputs is more than the {MAX_WEIGHTS:,} weights "
                 "that a linear model may have. Share a low-rank label space (rank=128), or use fewer features."
             )
-        # A few answered texts hold a small part of the vocabulary, and the other weights would stay 0.
-        is_used = (
-            np.bincount(task.X.indices, minlength=self._n_features) > 0
-            if sparse.issparse(task.X)
-            else np.ones(self._n_features, bool)
-        )
-        self._used: Mask | slice = (
-            is_used if is_used.sum() < _MOSTLY_USED * len(is_used) and not task.supervision.is_shared else slice(None)
-        )
+        self._used = _used_features(task)
         if isinstance(self._used, np.ndarray):
-            task = Task(task.X[:, np.flatnonzero(is_used)], task.supervision)
+            task = Task(task.X[:, self._used], task.supervision)
         supervision, self._X = task.supervision, task.X
         weights, runs = (
             supervision.weights.astype(float),
@@ -225,6 +217,14 @@ class LinearFitter:
             )
         self._supervision.total(total)
         return float(self._supervision.total(torch.tensor(value, dtype=torch.float64)))
+
+
+def _used_features(task: Task) -> Ints | slice:
+    """A few answered texts hold a small part of the vocabulary, and the other weights would stay 0."""
+    if not isinstance(task.X, sparse.csr_array) or task.supervision.is_shared:
+        return slice(None)
+    used = np.flatnonzero(np.bincount(task.X.indices))
+    return used if len(used) < _MOSTLY_USED * task.X.shape[1] else slice(None)
 
 
 def _add_all(X: Matrix, batch: Batch, model: _Parts, sums: _Parts, curvature: bool) -> float:
