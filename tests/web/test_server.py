@@ -2,7 +2,7 @@ import threading
 import time
 
 import httpx2
-from projects import served, true_reply
+from projects import TRUTH, served, true_reply
 
 from anyof.project import entries
 
@@ -27,17 +27,16 @@ def test_a_killed_server_keeps_every_answer_that_it_acknowledged_once(project):
     assert set(acknowledged) <= set(saved) <= {*acknowledged, unconfirmed["id"]}
 
 
-def test_the_server_refits_and_predicts_in_other_processes(project):
+def test_the_server_refits_and_predicts_in_other_processes(project, write):
+    rows = (f"t{row},bug,{TRUTH[row, 1]}\nt{row},login,{TRUTH[row, 3]}\n" for row in range(100))
+    project.import_file(write("first.csv", "id,labels,answer\n" + "".join(rows)))
     with (
         served(project.folder) as (address, _),
         httpx2.Client(base_url=address, trust_env=False, timeout=100) as client,
     ):
-        deadline, n_answers = time.monotonic() + 100, 0
+        deadline = time.monotonic() + 100
         while not (project.folder / "tagger.anyof").exists() and time.monotonic() < deadline:
-            for question in client.post("/api/next", json={"count": 1}).json()["questions"] if n_answers < 60 else ():
-                client.post("/api/answer", json={"question": question["id"], "reply": true_reply(question), "count": 0})
-                n_answers += 1
-            time.sleep(0.01)
+            time.sleep(0.05)
         (prediction,) = client.post("/api/predict", json={"items": [{"text": "topic1"}]}).json()
-        assert max(prediction["scores"], key=prediction["scores"].get) == "bug"
+        assert prediction["scores"]["bug"] > 0.5 > prediction["scores"]["login"]
         assert "lack" in client.post("/api/predict", json={"items": [{"size": 3}]}).json()["detail"]
