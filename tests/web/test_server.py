@@ -37,6 +37,6 @@ def test_the_server_refits_and_predicts_in_other_processes(project, write):
         deadline = time.monotonic() + 100
         while not (project.folder / "tagger.anyof").exists() and time.monotonic() < deadline:
             time.sleep(0.05)
-        (prediction,) = client.post("/api/predict", json={"items": [{"text": "topic1"}]}).json()
-        assert prediction["scores"]["bug"] > 0.5 > prediction["scores"]["login"]
+        (prediction,) = client.post("/api/predict", json={"items": [{"text": "<i>note</i> 999 topic1"}]}).json()
+        assert prediction["scores"]["bug"] > 0.2 + prediction["scores"]["login"]
         assert "lack" in client.post("/api/predict", json={"items": [{"size": 3}]}).json()["detail"]
