@@ -78,7 +78,8 @@ class Appraiser:
         yeses = records[(records.says == Says.YES) & (records.sizes == 1)]
         found = sparse.csr_array((np.ones(len(yeses), bool), (yeses.item, yeses.first_label)), answers.shape)
         self._n_found, self._has_tag = torch.from_numpy(found.sum(axis=0)).float(), found.sum(axis=1) > 0
-        self._found, self._company = found.astype(np.float32), _company(found.astype(np.float32))
+        self._found = found.astype(np.float32)
+        self._company = _company(self._found)
         typical = self._n_found.square().sum() / self._n_found.sum().clamp(min=1)
         self._worth = 1 / (1 + self._n_found) + _SHARED_WORTH / (1 + typical)
 

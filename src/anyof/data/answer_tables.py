@@ -26,6 +26,11 @@ TRUSTED = "trusted"
 CHOSEN_BY = {"": ChosenBy.USER, "planner": ChosenBy.PLANNER, "chance": ChosenBy.CHANCE}
 
 
+def errors_by_name(source: str) -> str:
+    """How a source errs unless it is declared."""
+    return TRUSTED if source.casefold() == TRUSTED else "auto"
+
+
 @dataclass
 class AnswerTable:
     """One table's answers, read in two steps, since all tables together decide what the labels are."""
@@ -98,7 +103,7 @@ class AnswerTable:
             )
         sources, source_names = pd.factorize(self.sources())
         records = self.by_row(items, sources, labels, spelling, empty).placed(items, sources, self.chosen_by())
-        errors = {name: TRUSTED if name.casefold() == TRUSTED else "auto" for name in source_names}
+        errors = {name: errors_by_name(name) for name in source_names}
         answers = Answers.from_records(records, n_items=len(ids), labels=labels, errors=errors)
         noes, yeses = answers.counts().sum(axis=0)
         self.notes.insert(

@@ -130,8 +130,8 @@ class Tagger(Estimator):
         labels, featurizer, trained, sources = ranks.from_leader(lambda: alone.fit(X, y, sample_weight)._state())
         prepared, recipe, _ = self._planned(X, as_answers(y, labels), sample_weight, featurizer)
         supervision = prepared.task.supervision
-        share = replace(supervision, rates=sources.rates_for(supervision.answers), is_shared=True)
-        share = share.with_rates(replace(share.rates, correlation=0.0))
+        rates = replace(sources.rates_for(supervision.answers), correlation=0.0)
+        share = replace(supervision, rates=rates, is_shared=True)
         return self._become(labels, featurizer, resume(trained, Task(prepared.task.X, share), recipe), sources)
 
     def _planned(

@@ -102,7 +102,7 @@ def _entries(found: Found, positions: list[int], taxonomy: Taxonomy) -> Iterator
             # Whoever clicked several read at least as far as the last of them.
             shown, kind = shown[: 1 + max((shown.index(name) for name in ticks if name in shown), default=-1)], "tick"
         if kind == "tick" and said.shown is not None:
-            shown = tuple(dict.fromkeys([*shown, *ticks])) if not set(ticks) <= set(shown) else shown
+            shown = tuple(dict.fromkeys([*shown, *ticks]))
         if shown:
             reply = {"any": bool(said.ticks), "find": next(iter(ticks), None), "tick": ticks}[kind]
             question = Question(item, kind, shown, said.node, chosen_by=said.chosen_by)

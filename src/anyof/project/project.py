@@ -12,7 +12,7 @@ from anyof.answers import Answers, Rates, Taxonomy
 from anyof.answers.sources import ErrorsLike, parse_errors
 from anyof.asking.cost import Cost
 from anyof.data import Dataset
-from anyof.data.answer_tables import TRUSTED
+from anyof.data.answer_tables import errors_by_name
 from anyof.data.files import PathLike, check_writable
 from anyof.errors import InputError, counted, listed, quoted, suggestion
 from anyof.project import entries
@@ -114,9 +114,7 @@ class Project:
             n_items, sources = self.n_items, self.store.rows("SELECT name, errors FROM sources")
         questions, replies, names = ([entry[column] for entry in log] for column in range(3))
         answers = Answers.from_replies(questions, replies, source=names, labels=labels, n_items=n_items)  # type: ignore[arg-type]
-        declared = {
-            name: json.loads(how) if how else TRUSTED if name.casefold() == TRUSTED else "auto" for name, how in sources
-        }
+        declared = {name: json.loads(how) if how else errors_by_name(name) for name, how in sources}
         return answers.with_errors(
             {name: Rates(*how) if isinstance(how := declared[name], list) else how for name in answers.errors}
         )

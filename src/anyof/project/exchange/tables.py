@@ -68,10 +68,8 @@ def _read_answers(table: Table, context: Context, found: Found) -> Found:
     ids, sources = table.names("id"), reader.sources()
     records = reader.by_row(pd.factorize(ids)[0], pd.factorize(sources)[0], labels, spelling, context.options.empty)
     found.notes += reader.notes
-    groups = [
-        tuple(np.array(labels, object)[group])
-        for group in np.split(records.groups.indices, records.groups.indptr[1:-1])
-    ]
+    by_position = np.array(labels, object)
+    groups = [tuple(by_position[group]) for group in np.split(records.groups.indices, records.groups.indptr[1:-1])]
     about, is_assumed = _about(table, sources, reader), reader.assumes_shown
     in_order = _lists(table, [name for name in ("shown", "listed") if name in table and "kind" in table], context)
     for row, statements in groupby(
