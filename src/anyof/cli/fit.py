@@ -20,18 +20,9 @@ lazy from anyof.cli.models import choices_of, make_estimator, suspects_of
 def run_fit(
     inputs: Inputs, output: Path, suspects: Path | None, model: str, settings: dict[str, Any], as_json: bool
 ) -> None:
-    inputs.check_output(output)
-    if format_of(output) in READERS:
-        raise InputError(f"{output} is named like a table, but fit writes a model. Try -o tagger.anyof.")
-    if suspects:
-        if model != "pmlc":
-            raise InputError(f"--suspects does not apply to --model {model}. Add --model pmlc.")
-        inputs.check_output(suspects)
-        check_table_name(suspects)
-    # torchrun sets these. Every rank reads the files, and keeps its own share of the rows.
-    rank, n_ranks = (
-        (int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])) if "TORCHELASTIC_RUN_ID" in os.environ else (0, 1)
-    )
+    _check_outputs(inputs, output, suspects, model)
+    # Every rank reads the files, and keeps its own share of the rows.
+    rank, n_ranks = _place_under_torchrun()
     dataset, answers = inputs.read(quietly=rank > 0)
     X, own, ids = dataset.X, answers, dataset.ids
     if n_ranks > 1:
@@ -62,3 +53,21 @@ def run_fit(
     )
     say([f"Threshold: {tagger.threshold_:.3f}."])
     say([f"Saved a tagger of {counted(len(answers.labels), 'label')} to {output}."])
+
+
+def _check_outputs(inputs: Inputs, output: Path, suspects: Path | None, model: str) -> None:
+    inputs.check_output(output)
+    if format_of(output) in READERS:
+        raise InputError(f"{output} is named like a table, but fit writes a model. Try -o tagger.anyof.")
+    if suspects:
+        if model != "pmlc":
+            raise InputError(f"--suspects does not apply to --model {model}. Add --model pmlc.")
+        inputs.check_output(suspects)
+        check_table_name(suspects)
+
+
+def _place_under_torchrun() -> tuple[int, int]:
+    """This process's rank, and the number of ranks."""
+    if "TORCHELASTIC_RUN_ID" not in os.environ:
+        return 0, 1
+    return int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
