@@ -126,20 +126,18 @@ class Answers:
         asked, replies = list(questions), list(replies)
         if len(asked) != len(replies) or not all(isinstance(question, Question) for question in asked):
             raise InputError(f"Got {quoted(asked)} and {len(replies)} replies; expected Questions, and one reply each.")
-        settings = [entry.setting for entry in (*asked, questions) if getattr(entry, "setting", None)]  # type: ignore[attr-defined]
-        if not settings and (labels is None or n_items is None):
+        origins = [entry.origin for entry in (*asked, questions) if getattr(entry, "origin", None)]  # type: ignore[attr-defined]
+        if not origins and (labels is None or n_items is None):
             raise InputError("These questions did not come from plan, so labels= and n_items= are needed.")
         empty = cls(
-            n_items=max(setting.n_items for setting in settings) if n_items is None else n_items,
-            labels=settings[-1].labels if labels is None else labels,
+            n_items=max(origin.n_items for origin in origins) if n_items is None else n_items,
+            labels=origins[-1].labels if labels is None else labels,
         )
-        if source is None and any(setting.source for setting in settings) and asked:
-            source = [(q.setting and q.setting.source) or "default" for q in asked]
+        if source is None and any(origin.source for origin in origins) and asked:
+            source = [(q.origin and q.origin.source) or "default" for q in asked]
         sources, declared = declare_sources(source, errors, len(asked), "question")
-        items, chosen_by = (
-            parsing.parse_items([q.item for q in asked], len(empty)),
-            np.array([q.chosen_by for q in asked]),
-        )
+        items = parsing.parse_items([q.item for q in asked], len(empty))
+        chosen_by = np.array([q.chosen_by for q in asked])
         records = reply_records(asked, replies, empty._labels).placed(items, sources, chosen_by)
         return empty._holding(records.settled(), declared)
 

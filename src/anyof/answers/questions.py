@@ -15,7 +15,7 @@ KINDS = ("any", "find", "tick")
 Reply = bool | str | Collection[str] | None
 
 
-class Setting(NamedTuple):
+class Origin(NamedTuple):
     """What a plan's questions share, and their answers need."""
 
     n_items: int
@@ -37,7 +37,7 @@ class Question:
     node: str | None = None
     seconds: float = field(default=0.0, compare=False)  # expected, with the item's own if it opens a run
     chosen_by: ChosenBy = ChosenBy.USER
-    setting: Setting | None = field(default=None, repr=False, compare=False)
+    origin: Origin | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.kind not in KINDS:
@@ -82,11 +82,11 @@ class Question:
 
 
 class Plan(list[Question]):
-    """A list of questions that knows its setting even when it is empty."""
+    """A list of questions that knows its origin even when it is empty."""
 
-    def __init__(self, questions: Iterable[Question] = (), setting: Setting | None = None) -> None:
+    def __init__(self, questions: Iterable[Question] = (), origin: Origin | None = None) -> None:
         super().__init__(questions)
-        self.setting = setting
+        self.origin = origin
 
 
 def reply_records(questions: Sequence[Question], replies: Sequence[Reply], labels: Sequence[str]) -> Records:

@@ -61,11 +61,8 @@ class Visits:
         for kind in self._kinds:
             if kind == "find":
                 read = up_to(reached - never) * self.scale
-                value, seconds = (
-                    up_to(values * reached) * (self._lengths <= rules.longest),
-                    cost.question + cost.label * read,
-                )
-                price = seconds
+                value = up_to(values * reached) * (self._lengths <= rules.longest)
+                price = seconds = cost.question + cost.label * read
             else:
                 value, n_questions = up_to(values), (self._lengths / rules.longest).ceil()
                 if kind == "any":
@@ -98,11 +95,8 @@ class Visits:
 
     def asks(self, row: int, option: int) -> Iterator[Ask]:
         which, step = divmod(option, self._lengths.shape[1])
-        kind, length, (cost, longest) = (
-            self._kinds[which],
-            int(self._lengths[row, step]),
-            (self._rules.cost, self._rules.longest),
-        )
+        kind, length = self._kinds[which], int(self._lengths[row, step])
+        cost, longest = self._rules.cost, self._rules.longest
         labels = self._order[row, :length].numpy()
         if kind == "find":
             yield Ask(kind, labels.tolist(), float(self.seconds[row, option]) - cost.item)

@@ -17,7 +17,7 @@ from anyof.learning.gsmll.groups import Groups
 from anyof.learning.gsmll.losses import LOSSES
 from anyof.learning.gsmll.networks import usual_hidden_units
 from anyof.learning.gsmll.search import checked_pace
-from anyof.learning.gsmll.training import OPTIMIZERS, Plan
+from anyof.learning.gsmll.training import OPTIMIZERS, Regimen
 from anyof.learning.matrices import Floats
 from anyof.learning.task import Task
 from anyof.settings import check_choice, check_count, checked_rng, is_number
@@ -119,7 +119,7 @@ class GSMLL(Estimator):
             others = as_answers(validation[1], answers.labels)
             checks.check_same_items(features.shape[0], others)
             watched = features, Groups.evenly(others.records)
-        plan = Plan(
+        regimen = Regimen(
             (usual_hidden_units(task.X.shape[1]),) if hidden is None else hidden,
             int(self.random_state if isinstance(self.random_state, int | np.integer) else rng.integers(2**31)),
             device,
@@ -129,7 +129,7 @@ class GSMLL(Estimator):
             self.epochs,
             self.batch_size,
         )
-        trained = fit_gsmll(task, Groups(answers.records, weights), plan, pace, threshold, watched)
+        trained = fit_gsmll(task, Groups(answers.records, weights), regimen, pace, threshold, watched)
         return self._adopt(prepared._replace(featurizer=featurizer), trained)
 
     @property

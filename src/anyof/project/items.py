@@ -50,8 +50,7 @@ def add_items(
     store.each("INSERT INTO items VALUES (?, ?, ?, ?)", list(rows))
     store.put("columns", store.get("columns", list(X.columns)))
 
-    others = X.set_axis(store.get("columns"), axis=1) if not len(known) else _in_order(X, store.get("columns"))
-    others = others.drop(columns=list(_SHOWN), errors="ignore")
+    others = _in_order(X, store.get("columns")).drop(columns=list(_SHOWN), errors="ignore")
     step = max(1, _CELLS_PER_RUN // max(1, others.shape[1]))
     for start in range(0, len(others) * bool(others.shape[1]), step):
         run = others[start : start + step].to_parquet(index=False)

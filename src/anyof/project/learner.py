@@ -56,12 +56,9 @@ class Learner:
             self.answers = self._project.answers()
             timed = entries.standing(self._store, "seconds NOT NULL AND id > ?", self.last_answer - _TIMED_ANSWERS)
         timed.sort(key=lambda entry: entry.source)
-        questions, replies, seconds = (
-            [getattr(entry, name) for entry in timed] for name in ("question", "reply", "seconds")
-        )
-        self._store.put(
-            "refitted cost", vars(Cost(**self._store.get("cost")).refitted(efforts(questions, replies), seconds))
-        )
+        spent = efforts([entry.question for entry in timed], [entry.reply for entry in timed])
+        cost = Cost(**self._store.get("cost")).refitted(spent, np.array([entry.seconds for entry in timed]))
+        self._store.put("refitted cost", vars(cost))
         if self._can_fit:
             with warnings.catch_warnings(action="ignore", category=AnyofWarning):
                 self._tagger.fit(self._X, self.answers)
@@ -107,10 +104,8 @@ class Learner:
             return {}
         # With C as it was last searched, these take a few fits and do not hold up the next plan for long.
         C = self._tagger.models_["C"].dropna().iloc[0]
-        frames, settings = (
-            {"sources": self._tagger.sources_},
-            Tagger("linear", features="raw", C=C, threshold=0.5, random_state=0),
-        )
+        settings = Tagger("linear", features="raw", C=C, threshold=0.5, random_state=0)
+        frames = {"sources": self._tagger.sources_}
         with warnings.catch_warnings(action="ignore", category=AnyofWarning):
             if has_curve(self.answers):
                 frames["curve"] = learning_curve(self._X, self.answers, tagger=settings)

@@ -7,7 +7,7 @@ from torch.testing import assert_close
 
 from anyof.learning.gsmll.groups import Groups
 from anyof.learning.gsmll.networks import Stack
-from anyof.learning.gsmll.training import Examples, Pace, Plan, train_stack
+from anyof.learning.gsmll.training import Examples, Pace, Regimen, train_stack
 from anyof.learning.matrices import matrix
 from anyof.study import published_groups
 
@@ -24,14 +24,14 @@ def groups(**setting):
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("device", ["cpu", *["cuda"] * torch.cuda.is_available()])
 def test_a_stacked_network_equals_one_trained_alone(hidden, form, device):
-    plan = {"hidden": hidden, "seed": 3, "dropout": 0.2, "epochs": 5, "batch_size": 16}
+    regimen = {"hidden": hidden, "seed": 3, "dropout": 0.2, "epochs": 5, "batch_size": 16}
     sets = [groups(ng=1, ir=1), groups(ng=4, r=2, ir=3), groups(ic=1)]
     # The last diverges, which must not reach its neighbours.
     paces = [Pace(0.1, 0.01), Pace(0.03, 0), Pace(1e30, 1)]
-    stack = train_stack(Examples(form(X), sets, Plan(**plan, device=torch.device(device))), paces)
+    stack = train_stack(Examples(form(X), sets, Regimen(**regimen, device=torch.device(device))), paces)
     assert not stack.parameters[0][2].isfinite().any()
     for index in range(2):
-        alone = train_stack(Examples(X, [sets[index]], Plan(**plan, device=CPU)), [paces[index]])
+        alone = train_stack(Examples(X, [sets[index]], Regimen(**regimen, device=CPU)), [paces[index]])
         assert_close([part[[index]].cpu() for part in stack.parameters], alone.parameters, rtol=1e-4, atol=1e-5)
 
 
@@ -51,8 +51,8 @@ def test_training_equals_a_plain_pytorch_loop(optimizer, form):
             (group_loss(network(torch.tensor(X[rows])), [said[row] for row in rows], "squared") / len(rows)).backward()
             optimiser.step()
 
-    plan = Plan((7,), 3, CPU, optimizer=optimizer, epochs=4, batch_size=20)
-    stack = train_stack(Examples(form(X), [Groups.evenly(answers.records)], plan), [Pace(0.05, 0.01)])
+    regimen = Regimen((7,), 3, CPU, optimizer=optimizer, epochs=4, batch_size=20)
+    stack = train_stack(Examples(form(X), [Groups.evenly(answers.records)], regimen), [Pace(0.05, 0.01)])
     found = stack.network(0, linear_output=False).logits(X, CPU)
     assert_close(found, network(torch.tensor(X)).detach(), rtol=1e-4, atol=1e-4)
 
@@ -70,8 +70,8 @@ def test_written_out_gradients_are_autograds_at_depth_and_under_dropout():
 
 def test_lbfgs_ends_where_the_published_objective_is_flat():
     answers = published_groups(Y, ir=0, random_state=0)
-    plan = Plan((), 0, CPU, loss="logistic", optimizer="lbfgs")
-    stack = train_stack(Examples(X, [Groups.evenly(answers.records)], plan), [Pace(1, 0.1)])
+    regimen = Regimen((), 0, CPU, loss="logistic", optimizer="lbfgs")
+    stack = train_stack(Examples(X, [Groups.evenly(answers.records)], regimen), [Pace(1, 0.1)])
     weights, biases = (part[0].T.clone().requires_grad_() for part in stack.parameters)
     loss = group_loss(torch.tensor(X) @ weights + biases, spelled_out(answers), "logistic") / 50
     (loss + 0.1 / 2 * (weights.square().sum() + biases.square().sum())).backward()

@@ -25,7 +25,7 @@ Watcher = Callable[[Stack], None]
 
 
 @dataclass(frozen=True)
-class Plan:
+class Regimen:
     """What the networks of a stack have in common. The seed gives their start, batches and dropout."""
 
     hidden: tuple[int, ...]
@@ -48,16 +48,16 @@ class Pace(NamedTuple):
 class Examples:
     """Features, with one set of answers for all networks or a set for each."""
 
-    def __init__(self, X: Features, sets: Sequence[Groups], plan: Plan) -> None:
-        self.X, self.plan, self.n_items = X, plan, X.shape[0]
-        self.losses = GroupLosses(sets, self.n_items, plan.device)
+    def __init__(self, X: Features, sets: Sequence[Groups], regimen: Regimen) -> None:
+        self.X, self.regimen, self.n_items = X, regimen, X.shape[0]
+        self.losses = GroupLosses(sets, self.n_items, regimen.device)
 
     def mean_loss(self, stack: Stack, gradients: Stack | None = None) -> Tensor:
         """Each network's group loss an item. Its gradients are added to `gradients`, if given."""
-        loss, total = LOSSES[self.plan.loss], stack.parameters[0].new_zeros(len(stack))
+        loss, total = LOSSES[self.regimen.loss], stack.parameters[0].new_zeros(len(stack))
         size = rows_per_chunk(len(stack) * max(part.shape[1] for part in stack.parameters))
         for items, batch in self.losses.batches(np.arange(self.n_items), size):
-            X = matrix(self.X[items], self.plan.device)
+            X = matrix(self.X[items], self.regimen.device)
             signals = stack.signals(X)
             total += batch.value(signals[-1], loss)
             if gradients:
@@ -70,15 +70,15 @@ class Examples:
 @torch.inference_mode()
 def train_stack(examples: Examples, paces: Sequence[Pace], after_epoch: Watcher = lambda stack: None) -> Stack:
     """A network for each pace, the same as it would be if trained alone. Only SGD takes more than one."""
-    plan, rng = examples.plan, np.random.default_rng(examples.plan.seed)
-    stack = Stack.fresh(examples.X, [*plan.hidden, examples.losses.n_labels], len(paces), rng, plan.device)
-    if plan.loss != "squared_linear":
+    regimen, rng = examples.regimen, np.random.default_rng(examples.regimen.seed)
+    stack = Stack.fresh(examples.X, [*regimen.hidden, examples.losses.n_labels], len(paces), rng, regimen.device)
+    if regimen.loss != "squared_linear":
         stack.parameters[-1].add_(_first_logit(examples.losses.n_labels))
-    if plan.optimizer == "sgd":
-        step_sizes, decays = tensor(np.array(paces, np.float32).T[:, :, None, None], plan.device)
+    if regimen.optimizer == "sgd":
+        step_sizes, decays = tensor(np.array(paces, np.float32).T[:, :, None, None], regimen.device)
         return _descend(stack, examples, Momentum(stack.parameters, step_sizes, decays), rng, after_epoch)
     (pace,) = paces
-    if plan.optimizer == "adam":
+    if regimen.optimizer == "adam":
         return _descend(stack, examples, Adam(stack.parameters, *pace), rng, after_epoch)
     return _solve(stack, examples, pace.weight_decay, after_epoch)
 
@@ -91,12 +91,12 @@ def _first_logit(n_labels: int) -> float:
 def _descend(
     stack: Stack, examples: Examples, optimiser: Momentum | Adam, rng: np.random.Generator, after_epoch: Watcher
 ) -> Stack:
-    plan, loss = examples.plan, LOSSES[examples.plan.loss]
-    for _ in track(range(plan.epochs), "Epochs"):
-        for items, batch in examples.losses.batches(rng.permutation(examples.n_items), plan.batch_size):
-            draws = [rng.random((units, len(items))) >= plan.dropout for units in plan.hidden if plan.dropout]
-            kept = [tensor(draw / np.float32(1 - plan.dropout), plan.device) for draw in draws]
-            X = matrix(examples.X[items], plan.device)
+    regimen, loss = examples.regimen, LOSSES[examples.regimen.loss]
+    for _ in track(range(regimen.epochs), "Epochs"):
+        for items, batch in examples.losses.batches(rng.permutation(examples.n_items), regimen.batch_size):
+            draws = [rng.random((units, len(items))) >= regimen.dropout for units in regimen.hidden if regimen.dropout]
+            kept = [tensor(draw / np.float32(1 - regimen.dropout), regimen.device) for draw in draws]
+            X = matrix(examples.X[items], regimen.device)
             signals = stack.signals(X, kept)
             optimiser.step(stack.gradients(X, signals, batch.gradient(signals[-1], loss).div_(len(items)), kept))
         after_epoch(stack)
@@ -120,7 +120,7 @@ def _solve(start: Stack, examples: Examples, decay: float, after_epoch: Watcher)
         objective,
         first,
         tolerance=1e-7,
-        max_steps=examples.plan.epochs,
+        max_steps=examples.regimen.epochs,
         after_step=lambda at: after_epoch(stack_at(at)),
     )
     return stack_at(last)

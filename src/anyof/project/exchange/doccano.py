@@ -10,10 +10,8 @@ def read_members(members: dict[str, list[dict[str, Any]]], context: Context) -> 
     for member, rows in members.items():
         for row in rows:
             # Its `id` is doccano's own, unless the item's metadata overwrote it, and the two cannot be told apart.
-            item, ticks = (
-                (text_of(row.get("item_id")), text_of(row.get("text"))),
-                names_of(row.get("label", row.get("cats"))),
-            )
+            item = text_of(row.get("item_id")), text_of(row.get("text"))
+            ticks = names_of(row.get("label", row.get("cats")))
             if ticks or context.options.empty == "none":
                 found.add(Said(*item, member, None, ticks))
             else:

@@ -92,10 +92,8 @@ def _read_answers(table: Table, context: Context, found: Found) -> Found:
 
 
 def _read_sheet(table: Table, context: Context) -> Found:
-    found, reader = (
-        Found("a sheet of questions", notes=list(table.notes)),
-        AnswerTable(table, context.source, context.taxonomy.labels),
-    )
+    found = Found("a sheet of questions", notes=list(table.notes))
+    reader = AnswerTable(table, context.source, context.taxonomy.labels)
     words, about = table.strings("answer").str.casefold(), _about(table, reader.sources(), reader)
     is_any = table.strings("kind").str.casefold() == "any"
     replies = _lists(

@@ -19,7 +19,7 @@ from anyof.evaluation import stratified_split
 from anyof.learning.gsmll.groups import Groups
 from anyof.learning.gsmll.losses import LOSSES
 from anyof.learning.gsmll.networks import Stack
-from anyof.learning.gsmll.training import Examples, Pace, Plan, train_stack
+from anyof.learning.gsmll.training import Examples, Pace, Regimen, train_stack
 from anyof.learning.matrices import Floats
 from anyof.progress import track
 from anyof.study.factors import factors_of
@@ -48,9 +48,9 @@ class Job(NamedTuple):
 
 
 class Workshop:
-    def __init__(self, data: StudyData, plan: Plan, journal: Journal) -> None:
-        self._data, self._plan, self._journal = data, plan, journal
-        self._scorer = Scorer(data.X_test, data.Y_test, plan.device)
+    def __init__(self, data: StudyData, regimen: Regimen, journal: Journal) -> None:
+        self._data, self._regimen, self._journal = data, regimen, journal
+        self._scorer = Scorer(data.X_test, data.Y_test, regimen.device)
         self._finished = journal.read()
         self._stopping = threading.Event()
         self.n_trained = 0
@@ -69,8 +69,8 @@ class Workshop:
 
     def _stacked(self, jobs: Sequence[Job]) -> list[list[Job]]:
         """Networks of one seed see the same batches, and so can be stacked."""
-        widths = [self._data.X_train.shape[1], *self._plan.hidden, self._data.Y_train.shape[1]]
-        room = _WEIGHTS_PER_STACK.get(self._plan.device.type, 2**24) / sum(a * b for a, b in pairwise(widths))
+        widths = [self._data.X_train.shape[1], *self._regimen.hidden, self._data.Y_train.shape[1]]
+        room = _WEIGHTS_PER_STACK.get(self._regimen.device.type, 2**24) / sum(a * b for a, b in pairwise(widths))
         by_seed = defaultdict(list)
         for job in jobs:
             by_seed[job.seed].append(job)
@@ -84,7 +84,7 @@ class Workshop:
     def _workers(self, n_stacks: int) -> Iterator[ThreadPoolExecutor]:
         """A stack a core is faster than all cores on one stack, whose products are small."""
         n_threads = torch.get_num_threads()
-        n_workers = max(1, min(n_threads, n_stacks, _MOST_WORKERS if self._plan.device.type == "cpu" else 1))
+        n_workers = max(1, min(n_threads, n_stacks, _MOST_WORKERS if self._regimen.device.type == "cpu" else 1))
         pool = ThreadPoolExecutor(n_workers, initializer=partial(torch.set_num_threads, n_threads // n_workers))
         self._stopping.clear()
         try:
@@ -95,9 +95,9 @@ class Workshop:
             torch.set_num_threads(n_threads)
 
     def _train(self, jobs: list[Job]) -> dict[str, Floats]:
-        plan, paces = replace(self._plan, seed=jobs[0].seed), [job.pace for job in jobs]
+        regimen, paces = replace(self._regimen, seed=jobs[0].seed), [job.pace for job in jobs]
         run = self._try_out if jobs[0].is_trial else self._learn
-        figures = run([self._groups(job) for job in jobs], plan, paces)
+        figures = run([self._groups(job) for job in jobs], regimen, paces)
         return dict(zip(map(repr, jobs), figures.astype(np.float32), strict=True))
 
     def _groups(self, job: Job) -> Groups:
@@ -106,20 +106,20 @@ class Workshop:
             return Groups.evenly(Answers.from_matrix(truth).records)
         return Groups.evenly(published_records(truth, job.setting, np.random.default_rng([job.seed, 1])))
 
-    def _try_out(self, sets: list[Groups], plan: Plan, paces: list[Pace]) -> np.ndarray:
+    def _try_out(self, sets: list[Groups], regimen: Regimen, paces: list[Pace]) -> np.ndarray:
         # Split blind to the true labels, which the choice of a pace must not see.
-        parts = stratified_split(Answers(n_items=len(self._data.Y_train), labels=["any"]), random_state=plan.seed)
-        train, held = (Examples(self._data.X_train[rows], [groups[rows] for groups in sets], plan) for rows in parts)
+        parts = stratified_split(Answers(n_items=len(self._data.Y_train), labels=["any"]), random_state=regimen.seed)
+        train, held = (Examples(self._data.X_train[rows], [groups[rows] for groups in sets], regimen) for rows in parts)
         return held.mean_loss(train_stack(train, paces, self._heed_stop))[:, None].cpu().numpy()
 
-    def _learn(self, sets: list[Groups], plan: Plan, paces: list[Pace]) -> np.ndarray:
+    def _learn(self, sets: list[Groups], regimen: Regimen, paces: list[Pace]) -> np.ndarray:
         errors = []
 
         def score(stack: Stack) -> None:
             self._heed_stop(stack)
-            errors.append(self._scorer(stack, LOSSES[plan.loss]))
+            errors.append(self._scorer(stack, LOSSES[regimen.loss]))
 
-        train_stack(Examples(self._data.X_train, sets, plan), paces, score)
+        train_stack(Examples(self._data.X_train, sets, regimen), paces, score)
         factors = [np.ma.masked_invalid(factors_of(groups.records, self._data.Y_train)).mean(axis=0) for groups in sets]
         return np.hstack([np.ma.stack(factors).filled(np.nan), torch.cat(errors, dim=1).cpu().numpy()])
 

@@ -15,7 +15,7 @@ from anyof.learning.devices import checked_device
 from anyof.learning.gsmll.losses import LOSSES
 from anyof.learning.gsmll.networks import usual_hidden_units
 from anyof.learning.gsmll.search import checked_pace, search_pace
-from anyof.learning.gsmll.training import Pace, Plan
+from anyof.learning.gsmll.training import Pace, Regimen
 from anyof.learning.matrices import Floats
 from anyof.settings import check_choice, check_count
 from anyof.study.factors import FACTORS
@@ -62,12 +62,12 @@ def run_study(data: StudyData, options: Options, folder: Path) -> Results:
     """Train what the folder's journal lacks, and write the tables, figures and report."""
     _make_folder(folder)
     hidden = usual_hidden_units(data.X_train.shape[1])
-    plan = Plan((hidden,), 0, checked_device(options.device), options.loss, epochs=options.epochs)
+    regimen = Regimen((hidden,), 0, checked_device(options.device), options.loss, epochs=options.epochs)
     about = {name.replace("_", " "): getattr(options, name) for name in ("epochs", "loss", "step_size", "weight_decay")}
     with journal.open_journal(folder, about | {"data": data.fingerprint, "version": _JOURNAL_VERSION}) as opened:
-        workshop = Workshop(data, plan, opened)
+        workshop = Workshop(data, regimen, opened)
         given = checked_pace(options.step_size, options.weight_decay)
-        pace, _ = search_pace(partial(_held_out_losses, workshop), plan.optimizer, *given)
+        pace, _ = search_pace(partial(_held_out_losses, workshop), regimen.optimizer, *given)
         settings = [*settings_for(options.figures), None]
         jobs = [Job(setting, seed, pace) for setting in settings for seed in range(options.seeds)]
         figures = workshop.figures(jobs, "Stacks of networks")
@@ -123,7 +123,7 @@ def _facts(data: StudyData, options: Options, hidden: int, pace: Pace) -> dict[s
         "Data": f"{data.name}: {len(data.Y_train):,} training and {len(data.Y_test):,} test items, "
         f"{data.X_train.shape[1]:,} features, {data.Y_train.shape[1]:,} labels",
         "Network": f"{hidden} hidden ReLU units, loss {options.loss}",
-        "Training": f"{counted(options.epochs, 'epoch')} of SGD with momentum, in batches of {Plan.batch_size}",
+        "Training": f"{counted(options.epochs, 'epoch')} of SGD with momentum, in batches of {Regimen.batch_size}",
         "Seeds": str(options.seeds),
         "Step size": f"{pace.step_size:g}" + chosen * (options.step_size == "auto"),
         "Weight decay": f"{pace.weight_decay:g}" + chosen * (options.weight_decay == "auto"),
