@@ -22,8 +22,14 @@ def test_computing_only_the_touched_cells_gives_the_dense_model(rank, form, monk
     for name, value in {"_FEWEST_CELLS_TO_SPARE": 0, "_COST_OF_TOUCHED": 0, "_TOUCHED_PER_CHUNK": 1000}.items():
         monkeypatch.setattr(task, name, value)
     monkeypatch.setattr(linear, "_MOST_KEPT", 0)
-    monkeypatch.setattr(linear, "_add_all", None)
+    monkeypatch.setattr(linear, "add_all", None)
     assert_allclose(fitted(), dense, atol=3e-3)
+
+
+def test_folds_that_are_not_copied_give_the_same_model(monkeypatch):
+    copied = Tagger("linear", random_state=0).fit(X, Y)
+    monkeypatch.setattr(linear, "_MOST_KEPT", 0)
+    assert_allclose(Tagger("linear", random_state=0).fit(X, Y).models_, copied.models_, atol=1e-3)
 
 
 def test_mapped_features_are_never_written_and_give_the_same_tags(tmp_path):

@@ -64,7 +64,7 @@ class LinearCandidate:
         return self._prior.C
 
     def try_out(self, held_out: HeldOut) -> Tensor:
-        fitters = [LinearFitter(fold.training_task(self._task.X), self._rank) for fold in held_out.folds]
+        fitters = [LinearFitter(Task(self._task.X, fold.train), self._rank, fold.train_rows) for fold in held_out.folds]
         blanks = [fitter.blank(self._prior.pooling) for fitter in fitters]
 
         def run(C: float, starts: list[Linear]) -> _Trial:

@@ -124,11 +124,8 @@ class HeldOut:
         # Centring the members and the count decouples the weights from the shift, for faster convergence.
         average = logits[:-1].mean(dim=0)
         likely = average.sigmoid() / average.sigmoid().sum().clamp(min=1e-30)
-        levels, level, usual_count = (
-            (logits * likely).sum(dim=(1, 2)),
-            (average * likely).sum(),
-            log_count(average).mean(),
-        )
+        levels, level = (logits * likely).sum(dim=(1, 2)), (average * likely).sum()
+        usual_count = log_count(average).mean()
         n_items = float(self.supervision.weights.sum())
 
         def as_mix(point: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """The probability of all of an item's answers together, given its logits."""
 
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +34,8 @@ class Likelihood:
     def __init__(self, evidence: Evidence, device: torch.device) -> None:
         incidence, on_device = evidence.incidence, partial(torch.as_tensor, device=device)
         (n_items, width, _), (item, label) = evidence.rest.shape, np.divmod(incidence.cells, incidence.n_labels)
-        self.cells, self.cell_item = on_device(incidence.cells), on_device(item.astype(np.int32))
+        self.cell_item, self.cell_label = on_device(item.astype(np.int32)), on_device(label.astype(np.int32))
+        self.shape = n_items, incidence.n_labels
         self._cell_offset = on_device(_offsets(evidence.cell_factors))
         self._rest_offset = on_device(_offsets(evidence.rest))
         self._rest_is_silent = not self._rest_offset.any()
@@ -53,20 +54,23 @@ class Likelihood:
             if len(of)
         ]
 
+    @cached_property
+    def _cells(self) -> Tensor:
+        """The listed cells' places in the flat logits, which only the dense pass needs."""
+        return self.cell_item.long() * self.shape[1] + self.cell_label
+
     def __call__(self, logits: Tensor) -> Inference:
         of_rest, gradient = self._of_rest(logits)
-        listed = self.on_cells(logits.take(self.cells))
-        return Inference(listed.losses - of_rest, gradient.put_(self.cells, listed.gradient), listed.groups_on)
+        listed = self.on_cells(logits.take(self._cells))
+        return Inference(listed.losses - of_rest, gradient.put_(self._cells, listed.gradient), listed.groups_on)
 
     def on_cells(self, own: Tensor) -> Inference:
-        """From and to a value for each of `cells`. Without checklists, that is the whole likelihood."""
+        """From and to a value for each listed cell. Without checklists, that is the whole likelihood."""
         log_likelihood = self._ceiling.index_add(
             0, self.cell_item.long(), _log_evidence(own, self._cell_offset).double()
         )
-        posterior, groups_on = (
-            (own + self._cell_offset).sigmoid().to(own.dtype),
-            self._ceiling.new_empty(self._n_groups),
-        )
+        posterior = (own + self._cell_offset).sigmoid().to(own.dtype)
+        groups_on = self._ceiling.new_empty(self._n_groups)
         for solve, groups, blocks in self._stages:
             slots = blocks.slot_cell
             shifted = own.take(slots).double() + self._cell_offset.take(slots)
@@ -88,7 +92,7 @@ class Likelihood:
             shifted = logits + self._rest_offset
             terms -= _log_off(shifted)
             gradient -= shifted.sigmoid_()
-        return terms.put_(self.cells, terms.new_zeros(len(self.cells))).sum(dim=1).double(), gradient
+        return terms.put_(self._cells, terms.new_zeros(len(self._cells))).sum(dim=1).double(), gradient
 
 
 def _log_off(logits: Tensor) -> Tensor:

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,6 +15,7 @@ from anyof.errors import AnyofWarning, InputError
 from anyof.learning import ranks
 from anyof.learning.cells import Cells
 from anyof.learning.lbfgs import minimise
+from anyof.learning.linear_terms import Parts, add_all, add_touched
 from anyof.learning.matrices import Features, Floats, Matrix, matrix, tensor
 from anyof.learning.task import Batch, Supervision, Task, chunks
 from anyof.learning.touched import Touched
@@ -102,54 +102,49 @@ def _from_counts(cells: Cells, prior: Prior) -> Floats:
     return minimise(objective, start, tolerance=1e-7, max_steps=_MAX_STEPS)[0].float().numpy()
 
 
-class _Parts(NamedTuple):
-    """Views of a point, or of a gradient. Without a rank, the decoder has no rows."""
-
-    weights: Tensor
-    decoder: Tensor
-    biases: Tensor
-
-
 class LinearFitter:
-    """Holds one task's matrices, for fits under one prior after another."""
+    """Holds one task's matrices, for fits under one prior after another.
 
-    def __init__(self, task: Task, rank: int | None = None) -> None:
-        self._n_features, self._n_labels = task.X.shape[1], task.supervision.n_labels
-        self._rank, self._device = rank, task.supervision.device
-        self._width, self._supervision = rank or self._n_labels, task.supervision
+    `rows` are those of X that the answers are about, if not all. A large X is not copied for them.
+    """
+
+    def __init__(self, task: Task, rank: int | None = None, rows: Ints | None = None) -> None:
+        X, supervision = task.X, task.supervision
+        self._n_features, self._n_labels = X.shape[1], supervision.n_labels
+        self._rank, self._device = rank, supervision.device
+        self._width, self._supervision = rank or self._n_labels, supervision
         if self._n_features * self._width > MAX_WEIGHTS:
             raise InputError(
                 f"{self._n_features:,} features × {self._width:,} outputs is more than the {MAX_WEIGHTS:,} weights "
                 "that a linear model may have. Share a low-rank label space (rank=128), or use fewer features."
             )
-        self._used = _used_features(task)
-        if isinstance(self._used, np.ndarray):
-            task = Task(task.X[:, self._used], task.supervision)
-        supervision, self._X = task.supervision, task.X
-        weights, runs = (
-            supervision.weights.astype(float),
-            chunks(len(supervision), max(1, task.X.shape[1] * (not sparse.issparse(task.X)))),
-        )
-        sums = np.append(sum(weights[rows] @ task.X[rows] for rows in runs), weights.sum())
-        sums = supervision.total(torch.from_numpy(sums)).numpy()
-        self._centre = np.zeros(self._n_features, np.float32)
-        self._centre[self._used] = sums[:-1] / sums[-1]
-        self._batches: list[tuple[Batch, Touched | None]] = (
-            [(batch, None) for batch in supervision.batches]
-            if not self._takes_touched
-            else [*supervision.touched_batches]
-        )
         # Keeping the centred rows would double the memory of a large matrix, and load all of a mapped one.
-        is_kept = sparse.issparse(task.X) or task.X.size <= _MOST_KEPT
+        is_kept = sparse.issparse(X) or X.size <= _MOST_KEPT
+        if is_kept and rows is not None:
+            X, rows = X[rows], None
+        self._used = slice(None) if supervision.is_shared else _used_features(X)
+        self._X, self._rows = X[:, self._used] if isinstance(self._used, np.ndarray) else X, rows
+        self._centre = np.zeros(self._n_features, np.float32)
+        self._centre[self._used] = self._mean_row()
+        # Only a model whose last product is a dense one can leave cells out of it.
+        takes_touched = supervision.touches_few and (bool(rank) or not sparse.issparse(X))
+        self._batches: list[tuple[Batch, Touched | None]] = (
+            [*supervision.touched_batches] if takes_touched else [(batch, None) for batch in supervision.batches]
+        )
         self._matrices = [self._matrix(batch) for batch, _ in self._batches] if is_kept else None
 
-    @property
-    def _takes_touched(self) -> bool:
-        """The last product of the model must be a dense one."""
-        return self._supervision.touches_few and (bool(self._rank) or not sparse.issparse(self._X))
+    def _features(self, items: slice | Ints) -> Features:
+        return self._X[items if self._rows is None else self._rows[items]]
+
+    def _mean_row(self) -> np.ndarray:
+        weights = self._supervision.weights.astype(float)
+        runs = chunks(len(weights), 1 if sparse.issparse(self._X) else max(1, self._X.shape[1]))
+        sums = np.append(sum(weights[run] @ self._features(run) for run in runs), weights.sum())
+        sums = self._supervision.total(torch.from_numpy(sums)).numpy()
+        return sums[:-1] / sums[-1]
 
     def _matrix(self, batch: Batch) -> Matrix:
-        return matrix(self._X[batch.rows], self._device, self._centre[self._used])
+        return matrix(self._features(batch.rows), self._device, self._centre[self._used])
 
     def blank(self, pooling: float) -> Linear:
         """A model that predicts the base rates for every item."""
@@ -180,12 +175,10 @@ class LinearFitter:
         weights[self._used], decoder, biases = (part.numpy() for part in self._split(point.cpu()))
         return Linear(self._centre, weights, decoder if self._rank else None, biases)
 
-    def _split(self, point: Tensor) -> _Parts:
+    def _split(self, point: Tensor) -> Parts:
         sizes = [self._X.shape[1] * self._width, (self._rank or 0) * self._n_labels, self._n_labels]
         weights, decoder, biases = point.split(sizes)
-        return _Parts(
-            weights.view(self._X.shape[1], self._width), decoder.view(self._rank or 0, self._n_labels), biases
-        )
+        return Parts(weights.view(self._X.shape[1], self._width), decoder.view(self._rank or 0, self._n_labels), biases)
 
     def _objective(self, point: Tensor, prior: Prior) -> tuple[float, Tensor, Callable[[], Tensor]]:
         """The penalised loss, its gradient, and a way to get the inverse of its curvature."""
@@ -211,54 +204,17 @@ class LinearFitter:
         for at, (batch, touched) in enumerate(self._batches):
             X = self._matrices[at] if self._matrices else self._matrix(batch)
             value += (
-                _add_touched(X, batch, touched, model, sums, curvature)
+                add_touched(X, batch, touched, model, sums, curvature)
                 if touched
-                else _add_all(X, batch, model, sums, curvature)
+                else add_all(X, batch, model, sums, curvature)
             )
         self._supervision.total(total)
         return float(self._supervision.total(torch.tensor(value, dtype=torch.float64)))
 
 
-def _used_features(task: Task) -> Ints | slice:
+def _used_features(X: Features) -> Ints | slice:
     """A few answered texts hold a small part of the vocabulary, and the other weights would stay 0."""
-    if not isinstance(task.X, sparse.csr_array) or task.supervision.is_shared:
+    if not isinstance(X, sparse.csr_array):
         return slice(None)
-    used = np.flatnonzero(np.bincount(task.X.indices))
-    return used if len(used) < _MOSTLY_USED * task.X.shape[1] else slice(None)
-
-
-def _add_all(X: Matrix, batch: Batch, model: _Parts, sums: _Parts, curvature: bool) -> float:
-    power, has_decoder = 1 + curvature, bool(len(model.decoder))
-    scores = X.times(model.weights)
-    loss, by_logit = batch.loss((scores @ model.decoder if has_decoder else scores).add_(model.biases))
-    if curvature:
-        by_logit = _curvature(by_logit, None if batch.weights is None else batch.weights[:, None])
-    sums.biases.add_(by_logit.sum(dim=0))
-    if has_decoder:
-        sums.decoder.add_(scores.T**power @ by_logit)
-        by_logit = by_logit @ model.decoder.T**power
-    sums.weights.add_(X.squares_transposed_times(by_logit) if curvature else X.transposed_times(by_logit))
-    return loss
-
-
-def _add_touched(X: Matrix, batch: Batch, touched: Touched, model: _Parts, sums: _Parts, curvature: bool) -> float:
-    power, has_decoder = 1 + curvature, bool(len(model.decoder))
-    by_item = X.times(model.weights) if has_decoder else X.dense()
-    by_label = (model.decoder if has_decoder else model.weights).T.contiguous()
-    loss, by_logit = batch.loss_on_cells(touched.of_product(by_item, by_label, model.biases))
-    if curvature:
-        by_logit = _curvature(by_logit, None if batch.weights is None else batch.weights[batch.likelihood.cell_item])
-    sums.biases.add_(touched.label_sums(by_logit))
-    (sums.decoder if has_decoder else sums.weights).add_(
-        touched.transposed_times(by_logit, by_item.square() if curvature else by_item).T
-    )
-    if has_decoder:
-        by_score = touched.times(by_logit, by_label**power)
-        sums.weights.add_(X.squares_transposed_times(by_score) if curvature else X.transposed_times(by_score))
-    return loss
-
-
-def _curvature(gradient: Tensor, weights: Tensor | None) -> Tensor:
-    """This is p (1 - p) for an exact answer on one label, and 0 for a cell without answers."""
-    size = gradient.abs_()
-    return size * (1 - (size if weights is None else size / weights))
+    used = np.flatnonzero(np.bincount(X.indices))
+    return used if len(used) < _MOSTLY_USED * X.shape[1] else slice(None)

@@ -1,5 +1,6 @@
 """Dense and sparse features behind one set of products, so that no model needs twin code."""
 
+import warnings
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -130,6 +131,13 @@ class SparseRows(NamedTuple):
         return embedding_bag(
             self.columns, table, self.starts, mode="sum", per_sample_weights=weights, include_last_offset=True
         )
+
+    def sampled(self, by_row: Tensor, by_column: Tensor, beta: float = 0) -> Tensor:
+        """These cells of by_row @ by_column.T, plus beta times their values."""
+        shape = len(by_row), len(by_column)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # PyTorch calls its CSR tensors beta.
+            cells = torch.sparse_csr_tensor(self.starts, self.columns, self.values, shape, check_invariants=False)
+        return torch.sparse.sampled_addmm(cells, by_row, by_column.T, beta=beta).values()
 
 
 class _SparseProduct(torch.autograd.Function):

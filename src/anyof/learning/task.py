@@ -118,11 +118,7 @@ class Supervision:
 
     @cached_property
     def touched_batches(self) -> list[tuple[Batch, Touched]]:
-        batches = map(self.batch, self.runs())
-        return [
-            (b, Touched(b.likelihood.cells.cpu().numpy(), (len(self.weights[b.rows]), self.n_labels), self.device))
-            for b in batches
-        ]
+        return [(batch, Touched(batch.likelihood)) for batch in map(self.batch, self.runs())]
 
     def runs(self) -> list[slice]:
         """Runs of rows whose answers are few enough to spell out together."""

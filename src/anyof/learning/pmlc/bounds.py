@@ -6,7 +6,6 @@ Both forms set xi² to the expected z², where the last term vanishes. Items and
 everything here is written for `own` rows against `other` ones.
 """
 
-import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -81,13 +80,6 @@ class Weights:
         """The matrix with these values on the listed cells, times a table."""
         return self.listed._replace(values=values).times(table)
 
-    def sampled(self, own: Tensor, other: Tensor) -> Tensor:
-        """The listed cells of own @ other.T."""
-        columns, starts, values = self.listed
-        with warnings.catch_warnings(action="ignore"):  # PyTorch calls its sparse tensors beta.
-            where = torch.sparse_csr_tensor(starts, columns, values, (len(own), len(other)), check_invariants=False)
-        return torch.sparse.sampled_addmm(where, own, other.T, beta=0).values()
-
 
 class Curvature(NamedTuple):
     """What an update needs of omega, on some own rows."""
@@ -122,7 +114,8 @@ def per_cell(weights: Weights, own: Gaussians, other: Gaussians) -> Iterator[Cur
 
 def tied(weights: Weights, own: Gaussians, other: Gaussians) -> Iterator[Curvature]:
     """A xi for each listed cell, and one for all the rest of a label. Time follows the listed cells."""
-    squares = weights.sampled(own.mean, other.mean).square_() + weights.sampled(*own.variance_factors(other))
+    listed = weights.listed
+    squares = listed.sampled(own.mean, other.mean).square_() + listed.sampled(*own.variance_factors(other))
     items, labels = (own, other) if weights.of_items else (other, own)
     rest, label = (weights.own_rest, weights.listed.columns) if weights.of_items else (weights.other_rest, weights.rows)
 
@@ -142,7 +135,7 @@ def tied(weights: Weights, own: Gaussians, other: Gaussians) -> Iterator[Curvatu
     gram = (other.mean.T * other_part) @ other.mean
 
     def bent(directions: Tensor) -> Tensor:
-        on_listed = weights.times(excess * weights.sampled(directions, other.mean), other.mean)
+        on_listed = weights.times(excess * weights.listed.sampled(directions, other.mean), other.mean)
         return on_listed.addcmul_(own_part[:, None], directions @ gram)
 
     yield Curvature(
