@@ -3,6 +3,11 @@ import pandas as pd
 import pytest
 from oracles import planted
 
+from anyof import Tagger
+from anyof.evaluation import truth as scoring
+from anyof.learning import task
+from anyof.reports import assess
+
 X, Y = planted(200, n_labels=3)
 LABELS = np.array(["a", "<b>", "=c"])
 QUICK = "--model linear"
@@ -77,3 +82,23 @@ def test_the_report_is_one_page_that_escapes_text_and_scores_the_test_split(anyo
     assert list(result["scores"]) == ["tagger", "logistic regression", "label frequency"]
     assert all(part in page for part in (result["verdict"], "&lt;b&gt;", "&lt;script&gt;", "data:image/png"))
     assert not any(part in page for part in ("<script", "<b>", "http"))
+
+
+def test_merging_in_parts_gives_the_same_table(anyof, monkeypatch):
+    crowd = pd.concat([tags(flipped(seed)).assign(source=f"w{seed}") for seed in range(3)])
+    crowd.assign(shown=np.where(crowd["id"] == "i199", crowd["labels"].replace("(none)", "a"), "a|<b>|=c")).to_csv(
+        "crowd.csv", index=False
+    )
+    assert not anyof("merge crowd.csv -o whole.csv --scores").error
+    monkeypatch.setattr(task, "CELLS_PER_CHUNK", 1)
+    assert not anyof("merge crowd.csv -o parts.csv --scores").error
+    pd.testing.assert_frame_equal(pd.read_csv("parts.csv"), pd.read_csv("whole.csv"), atol=1e-3)
+
+
+def test_too_many_cells_are_scored_on_a_sample(anyof, monkeypatch):
+    monkeypatch.setattr(scoring, "MOST_CELLS_SCORED", 150)
+    assert not anyof(f"fit items.csv truth.csv -o t.anyof {QUICK}").error
+    scores = anyof("evaluate t.anyof items.csv truth.csv --json").json
+    assert "150 known cells on 50 items" in scores["against"]
+    assert scores["micro_f1"] > 0.7
+    assert "150 known cells on 50 items" in assess(X, Y, tagger=Tagger("linear", C=1)).evaluations["tagger"].against

@@ -7,9 +7,11 @@ from anyof.cli.display import say, show_json, show_table, working
 from anyof.cli.inputs import read_files_or_project, with_errors
 from anyof.cli.saved import open_tagger, reading_for
 from anyof.data.answer_tables import Empty
+from anyof.data.features.columns import Columns
 from anyof.errors import InputError, listed
 from anyof.evaluation import evaluate
 from anyof.evaluation.metrics import LOWER_IS_BETTER, USUAL_RESAMPLES
+from anyof.evaluation.truth import few_enough, scored_items
 
 
 def run_evaluate(
@@ -31,13 +33,17 @@ def run_evaluate(
     say(dataset.notes)
     if dataset.answers is None:
         raise InputError(f"{items} holds no labels to score against. Add a labels column, or pass a file of them.")
-    with working() as caught:
-        probabilities = tagger.predict_proba(dataset.X)
-    say(f"Warning: {record.message}" for record in caught)
-
     labels = tagger.classes_.tolist()
     answers = with_errors(tagger.declared_as_in_fit(dataset.answers), errors)
-    result = evaluate(answers, probabilities, threshold=tagger.threshold_, labels=labels, resamples=USUAL_RESAMPLES)
+    rows = few_enough(every := scored_items(answers)[0], len(labels))
+    if len(rows) < len(every):
+        say([f"Scoring a random {len(rows):,} of {len(every):,} items, to bound the memory."])
+    with working() as caught:
+        probabilities = tagger.predict_proba(Columns.of(dataset.X)[rows])
+    say(f"Warning: {record.message}" for record in caught)
+
+    truths = answers[rows]
+    result = evaluate(truths, probabilities, threshold=tagger.threshold_, labels=labels, resamples=USUAL_RESAMPLES)
     n_known = int(result.per_label["known"].sum())
     if unseen := result.per_label.index.difference(labels).tolist():
         say([f"The tagger never saw {listed(unseen)}; each such tag counts as missed."])

@@ -2,18 +2,15 @@
 
 from pathlib import Path
 
-import pandas as pd
-
 from anyof.cli.display import say, show_json, working
 from anyof.cli.inputs import with_errors, worded
 from anyof.cli.sources import show_sources
 from anyof.data.answer_tables import Empty
 from anyof.data.files import check_output
 from anyof.data.loading import Reading, read_answers
-from anyof.data.predictions import consensus_table
 from anyof.data.tables import check_table_name, write_table
 from anyof.errors import counted
-lazy from anyof.estimators import Tagger
+lazy from anyof.reports.consensus import consensus
 
 
 def run_merge(
@@ -32,13 +29,12 @@ def run_merge(
     answers = with_errors(answers, errors)
 
     with working() as caught:
-        tagger = Tagger().fit(None, answers)
-        beliefs = pd.DataFrame(tagger.posterior(None, answers), ids, answers.labels)
-    write_table(consensus_table(beliefs, answers, with_scores=with_scores), output)
+        table, sources = consensus(ids, answers, with_scores=with_scores)
+    write_table(table, output)
     say(worded(caught, ids))
     n_items = int(answers.answered.sum())
     if as_json:
-        show_json({"output": str(output), "n_items": n_items, "sources": tagger.sources_})
+        show_json({"output": str(output), "n_items": n_items, "sources": sources})
     else:
-        show_sources(tagger.sources_)
+        show_sources(sources)
     say([f"Wrote the consensus on {counted(n_items, 'item')} to {output}."])

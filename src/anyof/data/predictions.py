@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from anyof.answers import Answers
 from anyof.data.answer_tables import TRUSTED
 from anyof.data.dataset import Dataset
 from anyof.data.features.columns import RESERVED, folded
@@ -33,16 +32,6 @@ def tags_table(ids: pd.Index, tags: list[list[str]], scores: pd.DataFrame | None
         return table
     # A label may be called "id" or "labels" too.
     return table.join(scores.rename(columns=lambda name: f"{name} (score)" if folded(name) in RESERVED else name))
-
-
-def consensus_table(beliefs: pd.DataFrame, answers: Answers, *, with_scores: bool) -> pd.DataFrame:
-    """Tags from beliefs (ids, labels). If some cells stay unknown, a `shown` column lists the others."""
-    is_known, labels = answers.spoken_of(), answers.labels
-    tags = tags_of(np.where(is_known, beliefs, 0), labels, 0.5, None)
-    table = tags_table(beliefs.index, tags, beliefs.reset_index(drop=True) if with_scores else None)
-    if not is_known[answers.answered].all():
-        table.insert(2, "shown", [join_labels(shown) for shown in tags_of(is_known * 1.0, labels, 0.5, None)])
-    return table[is_known.any(axis=1)]
 
 
 def review_table(queue: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:

@@ -11,6 +11,10 @@ from anyof.errors import InputError, counted, listed
 
 # Fewer trusted items than this give a worse measure than fallible answers do.
 FEWEST_TRUSTED_ITEMS = 10
+# Scoring takes some fifty bytes a cell, so commands and reports score a sample of more than this many.
+MOST_CELLS_SCORED = 2**25
+
+_TRUSTED = "trusted item"
 
 
 @dataclass(frozen=True)
@@ -23,17 +27,9 @@ class Truth:
 
     @classmethod
     def of(cls, answers: Answers) -> Truth:
-        """The planner's held-out lists, or the trusted items if there are enough, or else all that have answers."""
-        rows, is_trusted = np.flatnonzero(answers.answered), answers.trusted_items
-        if not len(rows):
-            raise InputError("The truth settles no cell and holds no answer, so there is nothing to score.")
-        only_trusted, noun = int(is_trusted.sum()) >= min(FEWEST_TRUSTED_ITEMS, len(rows)), "item"
-        if answers.held_out_items.any():
-            rows, only_trusted, noun = np.flatnonzero(answers.held_out_items), False, "held-out random item"
-        elif only_trusted:
-            noun = "trusted item"
-            rows, records = np.flatnonzero(is_trusted), answers.records
-            answers = answers.with_records(records[answers.is_trusted[records.source]])
+        rows, noun = scored_items(answers)
+        if only_trusted := noun == _TRUSTED:
+            answers = answers.with_records(answers.records[answers.is_trusted[answers.records.source]])
         answers = answers if len(rows) == len(answers) else answers[rows]
         is_group = (answers.records.sizes > 1) & (answers.records.says != Says.REST_NO)
         cells, groups = answers.to_matrix(), answers.records[is_group]
@@ -48,6 +44,22 @@ class Truth:
         if answers.planned_items.any():
             description += " The planner chose these questions for being hard, so they are no fair sample."
         return cls(rows, cells, groups, only_trusted, description)
+
+
+def scored_items(answers: Answers) -> tuple[Ints, str]:
+    """The planner's held-out lists, or enough trusted items, or else all that have answers; and a noun for them."""
+    answered, trusted = np.flatnonzero(answers.answered), np.flatnonzero(answers.trusted_items)
+    if not len(answered):
+        raise InputError("The truth settles no cell and holds no answer, so there is nothing to score.")
+    if answers.held_out_items.any():
+        return np.flatnonzero(answers.held_out_items), "held-out random item"
+    return (trusted, _TRUSTED) if len(trusted) >= min(FEWEST_TRUSTED_ITEMS, len(answered)) else (answered, "item")
+
+
+def few_enough(rows: Ints, n_labels: int) -> Ints:
+    """The rows, or a seeded sample of as many as can be scored."""
+    most = max(FEWEST_TRUSTED_ITEMS, MOST_CELLS_SCORED // n_labels)
+    return rows if len(rows) <= most else np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 def _mostly_unplaced(yeses: Records, cells: NDArray[np.float32]) -> bool:

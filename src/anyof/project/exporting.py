@@ -4,10 +4,9 @@ import pandas as pd
 
 from anyof.data.answer_tables import CHOSEN_BY
 from anyof.data.label_cells import join_labels
-from anyof.data.predictions import consensus_table
 from anyof.project import entries
 from anyof.project.project import Project
-lazy from anyof.estimators import Tagger
+lazy from anyof.reports.consensus import consensus
 
 _COLUMNS = ["id", "labels", "answer", "shown", "source", "chosen_by", "kind", "listed", "node", "time", "seconds"]
 
@@ -30,10 +29,6 @@ def answers_table(project: Project) -> pd.DataFrame:
 
 
 def consensus_of(project: Project, *, with_scores: bool) -> pd.DataFrame:
-    """The tags that the answers alone agree on, with each source weighed by its error rates."""
     with project.store.transaction(writes=False):
         answers, ids = project.answers(), project.store.column("SELECT id FROM items ORDER BY position")
-    rows = answers.answered
-    answers, index = answers[rows], pd.Index(ids)[rows]
-    beliefs = pd.DataFrame(Tagger().fit(None, answers).posterior(None, answers), index, answers.labels)
-    return consensus_table(beliefs, answers, with_scores=with_scores)
+    return consensus(pd.Index(ids), answers, with_scores=with_scores)[0]

@@ -18,7 +18,7 @@ from anyof.evaluation.agreement import agreement
 from anyof.evaluation.calibration import reliability
 from anyof.evaluation.metrics import USUAL_RESAMPLES, Evaluation, evaluate
 from anyof.evaluation.splits import assign_parts
-from anyof.evaluation.truth import FEWEST_TRUSTED_ITEMS, Truth
+from anyof.evaluation.truth import Truth, few_enough, scored_items
 from anyof.progress import track
 from anyof.reports.baselines import FREQUENCY, LOGISTIC, fitted_baselines
 from anyof.reports.curve import has_curve, learning_curve
@@ -85,30 +85,24 @@ def assess(X: Any, y: Any, *, test: Any = None, tagger: Tagger | None = None, to
     folds = _folds(answers, rng) if test is None else [parse_selection(test, len(answers))]
 
     scores, thresholds = defaultdict(list), defaultdict(list)
-    for held in track(folds, "Held-out parts"):
+    scored = [few_enough(held, len(folds) * answers.shape[1]) for held in folds]
+    for held, rows in zip(track(folds, "Held-out parts"), scored, strict=True):
         train = np.setdiff1d(np.arange(len(answers)), held)
         given = _safe_indexing(X, train), answers[train]
         fitted = {TAGGER: clone(tagger).fit(*given), **fitted_baselines(tagger, *given)}
         for name, model in fitted.items():
-            scores[name].append(model.predict_proba(_safe_indexing(X, held)))
+            scores[name].append(model.predict_proba(_safe_indexing(X, rows)))
             thresholds[name].append(model.threshold_)
 
-    truth = answers[np.concatenate(folds)]
+    truth = answers[np.concatenate(scored)]
     evaluations = {
         name: evaluate(truth, np.vstack(parts), threshold=np.mean(thresholds[name]), resamples=USUAL_RESAMPLES)
         for name, parts in scores.items()
     }
-    basis, parts = Truth.of(truth), "one part" if len(folds) == 1 else f"{len(folds)} parts in turn"
-    method = f"Each model was trained without the items that it is scored on, which were held out as {parts}."
-    sources = fitted[TAGGER].sources_
-    if (miss := np.average(sources["miss"], weights=sources["answers"])) > _MANY_MISSES and not basis.is_trusted:
-        method += (
-            f" The tagger makes up for the {miss:.0%} of true labels that a source misses on average, so here it looks "
-            "too generous, in F1 and in calibration. Trusted items would give a fair measure."
-        )
+    basis, sources = Truth.of(truth), fitted[TAGGER].sources_
     return Assessment(
         evaluations,
-        method,
+        _method(len(folds), sources, basis),
         reliability(basis.cells, np.vstack(scores[TAGGER])[basis.rows]),
         sources,
         agreement(answers),
@@ -117,11 +111,21 @@ def assess(X: Any, y: Any, *, test: Any = None, tagger: Tagger | None = None, to
     )
 
 
+def _method(n_folds: int, sources: pd.DataFrame, basis: Truth) -> str:
+    parts = "one part" if n_folds == 1 else f"{n_folds} parts in turn"
+    method = f"Each model was trained without the items that it is scored on, which were held out as {parts}."
+    if (miss := np.average(sources["miss"], weights=sources["answers"])) > _MANY_MISSES and not basis.is_trusted:
+        method += (
+            f" The tagger makes up for the {miss:.0%} of true labels that a source misses on average, so here it looks "
+            "too generous, in F1 and in calibration. Trusted items would give a fair measure."
+        )
+    return method
+
+
 def _folds(answers: Answers, rng: np.random.Generator) -> list[Ints]:
     """The planner's held-out lists. Or else fifths of the trusted items, or of all, until enough are held out."""
+    rows = scored_items(answers)[0]
     if answers.held_out_items.any():
-        return [np.flatnonzero(answers.held_out_items)]
-    is_trusted = answers.trusted_items
-    rows = np.flatnonzero(is_trusted if is_trusted.sum() >= FEWEST_TRUSTED_ITEMS else answers.answered)
+        return [rows]
     part = assign_parts(answers[rows], [1 / _N_FOLDS] * _N_FOLDS, rng)
     return [rows[part == fold] for fold in range(min(_N_FOLDS, -(-_ENOUGH_SCORED * _N_FOLDS // len(rows))))]
