@@ -22,8 +22,12 @@ class Momentum:
 
     def step(self, gradients: Sequence[Tensor]) -> None:
         for parameter, gradient, velocity in zip(self._parameters, gradients, self._velocities, strict=True):
-            torch.add(gradient, velocity, alpha=MOMENTUM, out=velocity).addcmul_(parameter, self._decay)
-            parameter.addcmul_(velocity, self._step_size, value=-1)
+            momentum_step(parameter, gradient, velocity, self._step_size, self._decay)
+
+
+def momentum_step(parameter: Tensor, gradient: Tensor, velocity: Tensor, step_size: Tensor, decay: Tensor) -> None:
+    torch.add(gradient, velocity, alpha=MOMENTUM, out=velocity).addcmul_(parameter, decay)
+    parameter.addcmul_(velocity, step_size, value=-1)
 
 
 class Adam:

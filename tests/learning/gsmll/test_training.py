@@ -6,6 +6,7 @@ from scipy import sparse
 from torch.testing import assert_close
 
 from anyof.learning.gsmll.groups import Groups
+from anyof.learning.gsmll.lazy import touches_few_features
 from anyof.learning.gsmll.networks import Stack
 from anyof.learning.gsmll.training import Examples, Pace, Regimen, train_stack
 from anyof.learning.matrices import matrix
@@ -55,6 +56,17 @@ def test_training_equals_a_plain_pytorch_loop(optimizer, form):
     stack = train_stack(Examples(form(X), [Groups.evenly(answers.records)], regimen), [Pace(0.05, 0.01)])
     found = stack.network(0, linear_output=False).logits(X, CPU)
     assert_close(found, network(torch.tensor(X)).detach(), rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("hidden", [(), (7,)], ids=str)
+def test_steps_on_only_the_batchs_features_equal_steps_on_all(hidden):
+    wide = sparse.random_array((50, 200), density=0.01, format="csr", dtype=np.float32, rng=0)
+    # With batches of one item, some have no feature at all.
+    for batch_size in (1, 8):
+        assert touches_few_features(wide, batch_size)
+        regimen, paces = Regimen(hidden, 3, CPU, epochs=3, batch_size=batch_size), [Pace(0.1, 0.05), Pace(0.03, 0)]
+        lazy, plain = (train_stack(Examples(rows, [groups()], regimen), paces) for rows in (wide, wide.toarray()))
+        assert_close(lazy.parameters, plain.parameters, rtol=1e-4, atol=1e-5)
 
 
 def test_written_out_gradients_are_autograds_at_depth_and_under_dropout():

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from anyof.learning.gsmll.groups import GroupLosses, Groups
+from anyof.learning.gsmll.lazy import LazyMomentum, touches_few_features
 from anyof.learning.gsmll.losses import LOSSES
 from anyof.learning.gsmll.networks import Stack
 from anyof.learning.lbfgs import minimise
@@ -22,6 +23,7 @@ OPTIMIZERS = ("sgd", "adam", "lbfgs")
 _MOST_LABELS_AT_FIRST = 8
 
 Watcher = Callable[[Stack], None]
+type Optimiser = Momentum | LazyMomentum | Adam
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,9 @@ def train_stack(examples: Examples, paces: Sequence[Pace], after_epoch: Watcher 
         stack.parameters[-1].add_(_first_logit(examples.losses.n_labels))
     if regimen.optimizer == "sgd":
         step_sizes, decays = tensor(np.array(paces, np.float32).T[:, :, None, None], regimen.device)
+        if touches_few_features(examples.X, regimen.batch_size):
+            lazy = LazyMomentum(stack, step_sizes, decays, math.ceil(examples.n_items / regimen.batch_size))
+            return _descend(stack, examples, lazy, rng, after_epoch)
         return _descend(stack, examples, Momentum(stack.parameters, step_sizes, decays), rng, after_epoch)
     (pace,) = paces
     if regimen.optimizer == "adam":
@@ -89,16 +94,20 @@ def _first_logit(n_labels: int) -> float:
 
 
 def _descend(
-    stack: Stack, examples: Examples, optimiser: Momentum | Adam, rng: np.random.Generator, after_epoch: Watcher
+    stack: Stack, examples: Examples, optimiser: Optimiser, rng: np.random.Generator, after_epoch: Watcher
 ) -> Stack:
     regimen, loss = examples.regimen, LOSSES[examples.regimen.loss]
     for _ in track(range(regimen.epochs), "Epochs"):
         for items, batch in examples.losses.batches(rng.permutation(examples.n_items), regimen.batch_size):
             draws = [rng.random((units, len(items))) >= regimen.dropout for units in regimen.hidden if regimen.dropout]
             kept = [tensor(draw / np.float32(1 - regimen.dropout), regimen.device) for draw in draws]
-            X = matrix(examples.X[items], regimen.device)
-            signals = stack.signals(X, kept)
-            optimiser.step(stack.gradients(X, signals, batch.gradient(signals[-1], loss).div_(len(items)), kept))
+            rows = examples.X[items]
+            part, rows = optimiser.narrowed(rows) if isinstance(optimiser, LazyMomentum) else (stack, rows)
+            X = matrix(rows, regimen.device)
+            signals = part.signals(X, kept)
+            optimiser.step(part.gradients(X, signals, batch.gradient(signals[-1], loss).div_(len(items)), kept))
+        if isinstance(optimiser, LazyMomentum):
+            optimiser.catch_up()
         after_epoch(stack)
     return stack
 
