@@ -1,5 +1,7 @@
 """The program, and its commands on files with their options."""
 
+import atexit
+import gc
 import io
 import sys
 from pathlib import Path
@@ -232,6 +234,9 @@ def _options(
 
 
 def main() -> None:
+    # Collections would go over PyTorch's many objects again and again, which takes a quarter of a short command.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A label may be beyond the terminal's encoding.
     try:

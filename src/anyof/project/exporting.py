@@ -1,5 +1,7 @@
 """A project's answers as one table, which `fit` reads as answers and `import` as the same log."""
 
+from functools import cache
+
 import pandas as pd
 
 from anyof.data.answer_tables import CHOSEN_BY
@@ -15,14 +17,14 @@ def answers_table(project: Project) -> pd.DataFrame:
     """`shown` has the labels that the answer speaks of. `listed` has all those of a "find", in their order."""
     with project.store.transaction(writes=False):
         log, ids = entries.standing(project.store), project.store.column("SELECT id FROM items ORDER BY position")
-    rows, choosers = [], list(CHOSEN_BY)
+    rows, choosers, list_cell = [], list(CHOSEN_BY), cache(join_labels)
     for question, reply, source, time, seconds, _ in log:
         if question.kind == "any":
-            said = join_labels(question.labels), "yes" if reply else "no", ""
+            said = list_cell(question.labels), "yes" if reply else "no", ""
         else:
             shown, ticks = question.heard(reply)
-            said = join_labels(ticks), "", join_labels(shown)
-        listed = join_labels(question.labels) if question.kind == "find" else ""
+            said = join_labels(ticks), "", list_cell(shown)
+        listed = list_cell(question.labels) if question.kind == "find" else ""
         how = source, choosers[question.chosen_by], question.kind, listed, question.node or "", time or ""
         rows.append((ids[question.item], *said, *how, "" if seconds is None else repr(seconds)))
     return pd.DataFrame(rows, columns=_COLUMNS, dtype=str)

@@ -15,6 +15,8 @@ FORMAT_VERSION = 1
 
 _APPLICATION_ID = int.from_bytes(b"anyo")
 _WAIT_SECONDS = 30
+# An import writes all over the indexes of fingerprints, which soon outgrow the usual 2 MiB.
+_CACHE_KIB = 2**16
 
 
 class Store:
@@ -27,6 +29,7 @@ class Store:
         with self._explained():
             self._db = sqlite3.connect(self._path, timeout=_WAIT_SECONDS, autocommit=True, check_same_thread=False)
             self._db.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA trusted_schema = OFF;")
+            self._db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             if create:
                 self._db.executescript(
                     f"PRAGMA journal_mode = WAL; BEGIN; {files(__package__).joinpath('schema.sql').read_text('utf-8')}"

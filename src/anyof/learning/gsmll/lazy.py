@@ -17,7 +17,9 @@ _COST_OF_LOOKING_UP = 4
 
 
 def touches_few_features(X: Features, batch_size: int) -> bool:
-    return sparse.issparse(X) and _COST_OF_LOOKING_UP * len(np.unique(X[:batch_size].indices)) < X.shape[1]
+    if not isinstance(X, sparse.csr_array):
+        return False
+    return _COST_OF_LOOKING_UP * len(np.unique(X[:batch_size].indices)) < X.shape[1]
 
 
 class LazyMomentum:
