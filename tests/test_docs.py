@@ -36,6 +36,11 @@ def test_the_command_line_guide_runs(tmp_path):
     assert (tmp_path / "tags.csv").read_text().startswith("id,labels,billing,bug,login\n1,")
 
 
+def test_the_api_page_is_current():
+    page = runpy.run_path(str(ROOT / "docs" / "write_api.py"))
+    assert page["PAGE"].read_text("utf-8") == "\n".join(page["lines"]()), "Run python docs/write_api.py"
+
+
 def test_the_own_loop_learns():
     assert runpy.run_path(str(ROOT / "examples" / "own_loop.py"))["scores"]["micro_f1"] > 0.9
 

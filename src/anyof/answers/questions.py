@@ -25,7 +25,7 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True)
 class Question:
-    """`labels` are in the order to show them.
+    """One question on one item. `labels` are in the order to show them.
 
     "any" asks whether any of them applies, "find" for the first that does, and "tick" for all that do. `node` is
     the name that stands for the labels of an "any" question, if they are a node of a taxonomy.

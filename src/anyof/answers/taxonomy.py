@@ -9,7 +9,7 @@ MOST_LEVELS = 30
 
 
 class Taxonomy:
-    """`labels` are the names that are no one's parent. `nodes` maps each other name to all the labels under it."""
+    """A tree of names. `labels` are its leaves, and `nodes` maps each other name to all the labels under it."""
 
     def __init__(
         self,

@@ -1,6 +1,5 @@
 """The program, and its commands on files with their options."""
 
-import atexit
 import gc
 import io
 import sys
@@ -234,9 +233,8 @@ def _options(
 
 
 def main() -> None:
-    # Collections would go over PyTorch's many objects again and again, which takes a quarter of a short command.
+    # Collections would go over PyTorch's many objects again and again, at start-up and in long imports.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A label may be beyond the terminal's encoding.
     try:

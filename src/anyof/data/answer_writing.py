@@ -16,7 +16,7 @@ from anyof.errors import InputError
 
 
 def write_answers(answers: Answers, path: PathLike, ids: Sequence[str] | None = None) -> None:
-    """`ids` name the items, by default by their row numbers. Declarations of errors are not written."""
+    """As a table, without declarations of errors. `ids` name the items, by default by their row numbers."""
     if ids is not None and len(ids) != len(answers):
         raise InputError(f"There are {len(ids)} ids for {len(answers)} items; expected one for each.")
     records, names = answers.records, np.array(answers.labels, object)

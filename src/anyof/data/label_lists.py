@@ -20,6 +20,7 @@ _HEADER = re.compile(
 
 
 def read_labels(path: PathLike) -> list[str]:
+    """The labels of a file that `read_taxonomy` reads, without their parents."""
     return read_taxonomy(path).labels
 
 

@@ -109,6 +109,7 @@ class Project:
                     raise InputError(f"There is no source {quoted(name)}.{suggestion(name, names)}")
 
     def answers(self) -> Answers:
+        """All that stand, on every item and on today's labels."""
         with self.store.transaction(writes=False):
             log, labels = entries.standing(self.store), self.taxonomy.labels
             n_items, sources = self.n_items, self.store.rows("SELECT name, errors FROM sources")

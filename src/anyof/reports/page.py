@@ -18,7 +18,7 @@ _FEWEST_POSITIVES = 5
 
 
 def write_report(assessment: Assessment, path: PathLike, *, ids: Any = None, texts: Any = None) -> None:
-    """`ids` and `texts`, with an entry for each item, name and show the items of the review queue."""
+    """As one HTML page. `ids` and `texts`, with an entry for each item, name and show those of the review queue."""
     evaluations, queue = assessment.evaluations, assessment.queue
     labels = evaluations[TAGGER].per_label.assign(
         logistic=evaluations[LOGISTIC].per_label["ap"], chance=lambda frame: frame["positives"] / frame["known"]

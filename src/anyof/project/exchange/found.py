@@ -36,6 +36,8 @@ class Said(NamedTuple):
 
 @dataclass(frozen=True)
 class ImportOptions:
+    """The options of `anyof import`."""
+
     source: str | None = None  # of the answers that name none; by default the file's name
     field: str | None = None  # which of another tool's questions holds the labels
     empty: Empty = "note"
