@@ -7,6 +7,7 @@ from fastapi.testclient import TestClient
 from projects import LABELS, TRUTH, true_reply
 
 from anyof import Question, load
+from anyof.asking.pools import reserve
 from anyof.errors import InputError
 from anyof.evaluation import evaluate
 from anyof.project import desk, entries, refitting
@@ -126,6 +127,14 @@ def test_a_failed_refit_is_shown_and_annotators_get_whole_lists(post, project, m
         refitting.keep_planning(project.folder)
     assert "The refit failed: ZeroDivisionError" in client_for(project).get("/api/dashboard").json()["problem"]
     assert post("next").json()["questions"][0]["labels"] == LABELS
+
+
+def test_lists_before_the_first_plan_are_held_out_on_reserved_items(post, project, monkeypatch):
+    monkeypatch.setattr(desk, "_LISTS_AT_ONCE", 1000)
+    for _ in range(3):
+        for question in held(post("next", count=100)):
+            post("answer", question=question, reply=[], count=0)
+    assert set(project.answers().held_out_items.nonzero()[0]) == set(reserve(300)) != set()
 
 
 def test_two_annotators_answer_until_the_tagger_is_good(post, project, monkeypatch):

@@ -14,7 +14,7 @@ from anyof.answers.taxonomy import Taxonomy
 from anyof.asking.cost import GLANCE, Cost
 from anyof.asking.hints import hints_for, is_guide
 from anyof.asking.nodes import NodeVisits
-from anyof.asking.pools import free_and_reserved, sampled_pool
+from anyof.asking.pools import HELD_OUT, free_and_reserved, sampled_pool
 from anyof.asking.prospects import Appraiser, Prospects
 from anyof.asking.visits import Ask, Rules, Visits
 from anyof.errors import InputError, InputTypeError, listed, quoted
@@ -44,7 +44,7 @@ def plan(
     longest: int | None = None,
     taxonomy: Taxonomy | None = None,
     hints: Any = None,
-    held_out: float = 0.05,
+    held_out: float = HELD_OUT,
     random_state: Any = None,
 ) -> Plan:
     """Questions whose expected time fits into `seconds`, the best first and each item's together.
@@ -69,8 +69,7 @@ def plan(
 
     whole = _whole_list(rules, n_labels)
     whole_seconds = cost.item + sum(ask.seconds for ask in whole)
-    # The reserve runs out once half the time of ticking every list is spent, long after planning has stopped paying.
-    is_free, reserved = free_and_reserved(answers, exclude, held_out / 2 * bool(whole))
+    is_free, reserved = free_and_reserved(answers, exclude, held_out * bool(whole))
     n_held_out = int(min(held_out * seconds / whole_seconds + rng.random(), seconds / whole_seconds)) if whole else 0
 
     hints = hints_for(hints, X, answers, taxonomy)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from anyof.answers import Question
 from anyof.answers.questions import Reply
 from anyof.answers.records import ChosenBy
+from anyof.asking.pools import reserve
 from anyof.data.answer_tables import TRUSTED
 from anyof.errors import ConflictError, InputError, listed, quoted
 from anyof.project import entries
@@ -204,9 +205,8 @@ class Desk:
         labels = self._project.taxonomy.labels
         # At a pace that no person reaches. A script would otherwise spend its whole budget before any plan.
         gap, at = self._project.cost.of_list(len(labels)) / 10, time.monotonic()
-        if (
-            due := max(self._next_list_at.get(source, -math.inf), at - _LISTS_AT_ONCE * gap) + gap
-        ) > at and not problem:
+        due = max(self._next_list_at.get(source, -math.inf), at - _LISTS_AT_ONCE * gap) + gap
+        if due > at and not problem:
             return []
         self._next_list_at[source] = due
         untouched = (
@@ -218,5 +218,6 @@ class Desk:
         if not (found := store.column(untouched, random.randrange(n_items)) or store.column(untouched, 0)):
             return []
         parts = batched(labels, LONGEST, strict=False)
-        self.add([Question(found[0], "tick", part, chosen_by=ChosenBy.PLANNER) for part in parts])
+        chosen_by = ChosenBy.CHANCE if found[0] in reserve(n_items) else ChosenBy.PLANNER
+        self.add([Question(found[0], "tick", part, chosen_by=chosen_by) for part in parts])
         return self._asked("is_open AND item = ? ORDER BY id", found[0])
