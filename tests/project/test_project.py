@@ -123,3 +123,9 @@ def test_declared_errors_are_kept(project, write):
     project.import_file(write("a.csv", "id,labels,source\nt0,bug,Crawl\nt1,bug,trusted\n"), ImportOptions())
     project.declare({"crawl": {"miss": 0.5}})
     assert project.answers().errors == {"Crawl": (0.5, 0), "trusted": "trusted"}
+
+
+def test_columns_that_differ_only_in_case_stay_apart(tmp_path, write):
+    with Project.create(tmp_path / "cased", Taxonomy(["x", "y"]), write("1.csv", "id,A,a,b\n1,1,2,3\n"))[0] as project:
+        project.import_file(write("2.csv", "id,B,a,A\n2,6,5,4\n"))
+        assert project.dataset().X.to_dict("list") == {"A": [1, 4], "a": [2, 5], "b": [3, 6]}

@@ -78,7 +78,7 @@ def read_items(store: Store, folder: Path) -> tuple[pd.Index, pd.DataFrame]:
 def _in_order(X: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
     """Later files may spell the columns in another case, or order them differently."""
     spelling = {name.casefold(): name for name in columns}
-    return X.rename(columns=lambda name: spelling.get(name.casefold(), name))[columns]
+    return X.rename(columns=lambda name: name if name in columns else spelling.get(name.casefold(), name))[columns]
 
 
 def _copied(path: Path, folder: Path) -> str:
