@@ -11,10 +11,8 @@ from anyof.errors import InputError, counted, listed
 
 # Fewer trusted items than this give a worse measure than fallible answers do.
 FEWEST_TRUSTED_ITEMS = 10
-# Scoring takes some fifty bytes a cell, so commands and reports score a sample of more than this many.
+# Scoring takes some sixty bytes a cell, so commands and reports score a sample of more than this many.
 MOST_CELLS_SCORED = 2**25
-
-_TRUSTED = "trusted item"
 
 
 @dataclass(frozen=True)
@@ -27,8 +25,9 @@ class Truth:
 
     @classmethod
     def of(cls, answers: Answers) -> Truth:
-        rows, noun = scored_items(answers)
-        if only_trusted := noun == _TRUSTED:
+        rows, only_trusted = scored_items(answers)
+        noun = "trusted item" if only_trusted else "held-out random item" if answers.held_out_items.any() else "item"
+        if only_trusted:
             answers = answers.with_records(answers.records[answers.is_trusted[answers.records.source]])
         answers = answers if len(rows) == len(answers) else answers[rows]
         is_group = (answers.records.sizes > 1) & (answers.records.says != Says.REST_NO)
@@ -46,14 +45,14 @@ class Truth:
         return cls(rows, cells, groups, only_trusted, description)
 
 
-def scored_items(answers: Answers) -> tuple[Ints, str]:
-    """The planner's held-out lists, or enough trusted items, or else all that have answers; and a noun for them."""
+def scored_items(answers: Answers) -> tuple[Ints, bool]:
+    """The planner's held-out lists, or enough trusted items, or else all answered; and if it is the trusted ones."""
     answered, trusted = np.flatnonzero(answers.answered), np.flatnonzero(answers.trusted_items)
     if not len(answered):
         raise InputError("The truth settles no cell and holds no answer, so there is nothing to score.")
     if answers.held_out_items.any():
-        return np.flatnonzero(answers.held_out_items), "held-out random item"
-    return (trusted, _TRUSTED) if len(trusted) >= min(FEWEST_TRUSTED_ITEMS, len(answered)) else (answered, "item")
+        return np.flatnonzero(answers.held_out_items), False
+    return (trusted, True) if len(trusted) >= min(FEWEST_TRUSTED_ITEMS, len(answered)) else (answered, False)
 
 
 def few_enough(rows: Ints, n_labels: int) -> Ints:

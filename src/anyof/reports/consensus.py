@@ -16,7 +16,8 @@ def consensus(ids: pd.Index, answers: Answers, *, with_scores: bool) -> tuple[pd
     parts, tables = [answered[part] for part in chunks(len(answered), len(labels))], []
     is_whole = all(answers[rows].spoken_of().all() for rows in parts)
     for rows in parts:
-        beliefs, is_known = tagger.posterior(None, answers[rows]), answers[rows].spoken_of()
+        own = answers[rows]
+        beliefs, is_known = tagger.posterior(None, own), own.spoken_of()
         tags = tags_of(np.where(is_known, beliefs, 0), labels, 0.5, None)
         table = tags_table(ids[rows], tags, pd.DataFrame(beliefs, columns=labels) if with_scores else None)
         if not is_whole:
